@@ -1,0 +1,1 @@
+"""From audio to cached, un-normalised features."""

@@ -1,0 +1,1 @@
+"""Running trials on Ray: embedded, on a cluster, or on the caller's own."""

@@ -11,11 +11,11 @@ from trainables.data import Dataset, Floats, Indices, runs
 from trainables.models.windows import Windows
 from trainables.vectors import inverse_spread
 
-_ROWS = 256  # oneDNN compiles a kernel for each shape, so row counts are rounded up to this
+_STRIDE = 240  # oneDNN compiles a kernel for each shape, so a block is a multiple of this. Powers of 2 thrash the cache
 
 
 class Block(NamedTuple):
-    moments: Tensor  # [rows, 2 * features + 1]: x², x and 1 for each frame, then rows of zeros
+    moments: Tensor  # [2 * features + 1, columns]: x², x and 1 for each frame, then columns of zeros
     positions: Indices  # of its frames among those asked for
     # Only where order matters: each frame's cell in a grid of [utterances, longest], and the utterances' lengths.
     cells: Tensor
@@ -43,8 +43,8 @@ class Blocks:
         self._corpus, self._source = corpus, data.once(Windows, torch.float32)
         self._mean = torch.from_numpy(data.once(training_moments)[0]).to(self._device)
         self._in_order = in_order
-        densities = 1 << (25 if self._device != "cpu" else 20 if in_order else 18)
-        size = max(1, densities // max(32, components) // _ROWS) * _ROWS
+        densities = 1 << (25 if self._device != "cpu" else 19 if in_order else 18)
+        size = max(1, densities // max(32, components) // _STRIDE) * _STRIDE
         if in_order:  # whole utterances, with like lengths together so that the grids are full
             utterances, first, counts = np.unique(corpus.owner[windows], return_index=True, return_counts=True)
             order = np.argsort(corpus.lengths[utterances], kind="stable")
@@ -64,11 +64,11 @@ class Blocks:
     def _block(self, positions: Indices) -> Block:
         frames = self.frames(positions)
         count, features = frames.shape
-        moments = frames.new_empty(-(-count // _ROWS) * _ROWS, 2 * features + 1)
-        torch.mul(frames, frames, out=moments[:count, :features])
-        moments[:count, features:-1] = frames
-        moments[:count, -1] = 1
-        moments[count:] = 0
+        moments = frames.new_empty(2 * features + 1, -(-count // _STRIDE) * _STRIDE)
+        moments[features:-1, :count] = frames.T
+        moments[-1] = 1
+        moments[features:, count:] = 0
+        torch.mul(moments[features:-1], moments[features:-1], out=moments[:features])
         cells = lengths = positions[:0]
         if self._in_order:
             windows = self._windows[positions]

@@ -11,7 +11,7 @@ from torch import Tensor
 
 from trainables.data import Dataset, Floats, Indices
 from trainables.models.blocks import Block, Blocks, training_moments
-from trainables.models.chain import backward, forward
+from trainables.models.chain import forward, reached
 from trainables.models.products import product
 
 _STARVED = 1.5  # frames; a component on one frame has no variance to estimate
@@ -35,11 +35,11 @@ class Hmm(NamedTuple):
 
 
 def _densities(coefficients: Tensor, block: Block, mixtures: int) -> tuple[Tensor, Tensor, Tensor]:
-    """Scaled component densities [states, mixtures, rows], their sums, and the states' log-likelihoods [states, frames].
+    """Scaled component densities [states, mixtures, columns], their sums, and the states' log-likelihoods [states, frames].
 
     Base 2 because exp2 is four times as fast as exp, and clamped because denormals would slow the next product.
     """
-    densities = product(coefficients, block.moments.T).view(-1, mixtures, len(block.moments))
+    densities = product(coefficients, block.moments).unflatten(0, (-1, mixtures))
     top = densities.amax(1, keepdim=True)
     total = densities.sub_(top).clamp_(min=-40).exp2_().sum(1)
     return densities, total, total.log().add_(top[:, 0], alpha=math.log(2))[:, : len(block.positions)]
@@ -89,7 +89,7 @@ class BaumWelch:
                     occupancy, emission = _align(_on_grid(emission, block), block, hmm.stay, transitions)
                     share[:, : len(block.positions)] *= occupancy
                 likelihood += emission.sum(dtype=torch.float64)
-                sums += product(densities.mul_(share[:, None]).flatten(0, 1), block.moments)
+                sums += product(densities.mul_(share[:, None]).flatten(0, 1), block.moments.T)
         hmm, starved = self._maximise(hmm, sums.cpu().numpy().reshape(states, mixtures, -1), transitions.cpu().numpy())
         return hmm, likelihood.item() / self._count, starved
 
@@ -97,7 +97,7 @@ class BaumWelch:
         counts = sums[..., -1]
         starved = counts < _STARVED
         squares, means = np.split(sums[..., :-1] / np.maximum(counts, _STARVED)[..., None], 2, axis=2)
-        visits, moves = transitions
+        visits, moves = -np.diff(transitions[0], append=0), transitions[1]
         stay = np.where(visits > 1e-6, 1 - moves / np.maximum(visits, 1e-6), old.stay).clip(*_STAY)
         stay[-1] = 1
         hmm = Hmm(stay, counts, means, np.maximum(squares - means**2, self._floor))
@@ -115,18 +115,20 @@ class BaumWelch:
 
 
 def _align(emission: Tensor, block: Block, stay: Floats, transitions: Tensor) -> tuple[Tensor, Tensor]:
-    """Each frame's state posteriors and each utterance's log-likelihood. Adds each state's expected visits and moves.
+    """Each frame's state posteriors and each utterance's log-likelihood.
 
-    A path leaves a state once at most, so it has left it exactly if it ends in a later one.
+    Adds to `transitions` the expected steps that start in each state or a later one, and the expected moves out of it.
     """
-    alpha, beta = forward(emission, stay), backward(emission, stay)
-    likelihood = alpha[0, :, 0] + beta[0, :, 0]
-    occupancy = alpha.add_(beta).sub_(likelihood[:, None]).clamp_(min=-40).float().exp_()
+    past, likelihood = reached(emission, stay)
     last = torch.from_numpy(block.lengths - 1).to(emission.device)
-    at_end = occupancy[:, torch.arange(len(last)), last].sum(1, dtype=torch.float64)
-    transitions[0] += (occupancy * (torch.arange(emission.shape[2], device=last.device) < last[:, None])).sum((1, 2))
-    transitions[1] += at_end.sum() - at_end.cumsum(0)
-    return occupancy.flatten(1).index_select(1, block.cells), likelihood
+    rows = torch.arange(len(last), device=last.device)
+    moves = past[:, rows, last].sum(1)
+    transitions[0, 0] += last.sum()
+    transitions[0, 1:] += past.cumsum(2)[:, rows, last].sum(1) - moves
+    transitions[1, :-1] += moves
+    past = past.flatten(1).index_select(1, block.cells)
+    occupancy = torch.cat([1 - past[:1], past[:-1] - past[1:], past[-1:]]).float()
+    return occupancy.clamp_(min=1e-15), likelihood
 
 
 def score_frames(data: Dataset, hmms: Sequence[Hmm], windows: Indices) -> Floats:

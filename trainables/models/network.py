@@ -2,6 +2,7 @@
 
 Autograd and an optimiser would spend as long around the two large products as in them. Here all parameters lie in one
 flat float32 buffer that one fused kernel updates, and the products read a copy of it in the working precision.
+Activations are [units, batch], so that oneDNN repacks the batch at each step, not the larger weights.
 """
 
 import math
@@ -13,10 +14,10 @@ from torch import Tensor
 
 from trainables.data import Dataset, Floats, Indices
 from trainables.models.interface import Classifier
-from trainables.models.products import fastest_precision, product, tanh_layer
+from trainables.models.products import fastest_precision, product, tanh_product
 from trainables.models.windows import Windows
 
-_SCORING_BATCH = 1024
+_SCORING_BATCH = 512
 
 
 class Network(Classifier):
@@ -32,9 +33,10 @@ class Network(Classifier):
         self._log_priors = np.log(np.bincount(self._labels, minlength=classes) / len(windows)).astype(np.float32)
         self._one_hot = torch.eye(classes, device=device)
 
-        self._shapes = [(self._source.width, hidden), (hidden,), (classes, hidden), (classes, 1)]
+        self._shapes = [(hidden, self._source.columns), (classes, hidden), (classes, 1)]
         self.weights = torch.zeros(sum(map(math.prod, self._shapes)), device=device)
-        for matrix in self.layers(self.weights)[::2]:
+        first, second, _ = self.layers(self.weights)
+        for matrix in (first[:, : self._source.width], second):
             bound = math.sqrt(6 / sum(matrix.shape))  # Glorot and Bengio's start for tanh
             matrix.copy_(torch.from_numpy(rng.random(tuple(matrix.shape), dtype=np.float32) * 2 * bound - bound))
         self._velocity, self._gradient = torch.zeros_like(self.weights), torch.zeros_like(self.weights)
@@ -42,7 +44,7 @@ class Network(Classifier):
         self._layers, self._gradients = self.layers(self._working), self.layers(self._gradient)
 
     def layers(self, flat: Tensor) -> list[Tensor]:
-        """Views of a flat buffer: hidden weight, hidden bias, output weight, output bias."""
+        """Views of a flat buffer: hidden weight with its bias as a column, output weight, output bias."""
         parts = flat.split([math.prod(shape) for shape in self._shapes])
         return [part.view(shape) for part, shape in zip(parts, self._shapes, strict=True)]
 
@@ -53,35 +55,35 @@ class Network(Classifier):
         self._velocity.zero_()
 
     def _forward(self, inputs: Tensor) -> tuple[Tensor, Tensor]:
-        """Activations [batch, hidden] and logits [classes, batch], the layout in which a narrow softmax is quick."""
-        weight, bias, output_weight, output_bias = self._layers
-        hidden = tanh_layer(inputs, weight, bias)
-        return hidden, torch.addmm(output_bias, output_weight, hidden.T)
+        """Activations [hidden, batch] and logits [classes, batch]."""
+        weight, output_weight, output_bias = self._layers
+        hidden = tanh_product(weight, inputs.T)
+        return hidden, torch.addmm(output_bias, output_weight, hidden)
 
     def train_epoch(self, batch: int, rate: float, momentum: float, l2: float, rng: Generator) -> None:
         """One shuffled pass of SGD on cross-entropy. A short last batch takes a step as much shorter."""
         order = rng.permutation(len(self._training))
         labels = torch.from_numpy(self._labels[order]).to(self.weights.device).split(batch)
-        share = 1 / min(batch, len(order))
-        weight_gradient, bias_gradient, output_gradient, output_bias_gradient = self._gradients
+        size = min(batch, len(order))  # gradients are sums, and the rate and the decay make up for that
+        weight_gradient, output_gradient, output_bias_gradient = self._gradients
+        output_weight = self._layers[1].T
         with torch.inference_mode():
             for inputs, targets in zip(self._source.batches(self._training[order], batch), labels, strict=True):
                 hidden, logits = self._forward(inputs)
-                error = logits.softmax(0, dtype=torch.float32).sub_(self._one_hot.index_select(1, targets)).mul_(share)
+                error = logits.softmax(0, dtype=torch.float32).sub_(self._one_hot.index_select(1, targets))
                 torch.sum(error, 1, keepdim=True, out=output_bias_gradient)
                 error = error.to(hidden.dtype)
-                output_gradient.copy_(product(error, hidden))
-                back = product(error.T, self._layers[2])
+                output_gradient.copy_(product(error, hidden.T))
+                back = product(output_weight, error)
                 torch.ops.aten.tanh_backward.grad_input(back, hidden, grad_input=back)
-                bias_gradient.copy_(back.sum(0))
-                weight_gradient.copy_(product(inputs.T, back))
+                weight_gradient.copy_(product(back, inputs))
                 torch._fused_sgd_(
                     [self.weights],
                     [self._gradient],
                     [self._velocity],
-                    weight_decay=l2,
+                    weight_decay=l2 * size,
                     momentum=momentum,
-                    lr=rate,
+                    lr=rate / size,
                     dampening=0.0,
                     nesterov=False,
                     maximize=False,

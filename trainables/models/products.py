@@ -31,9 +31,9 @@ def product(left: Tensor, right: Tensor) -> Tensor:
     return left @ right
 
 
-def tanh_layer(inputs: Tensor, weight: Tensor, bias: Tensor) -> Tensor:
-    """`tanh(inputs @ weight + bias)`."""
-    if _ONEDNN and inputs.is_cpu and (inputs.dtype == torch.float32 or fastest_precision("cpu") == "bfloat16"):
-        result: Tensor = torch.ops.mkldnn._linear_pointwise.default(inputs, weight.T, bias, "tanh", [], "")
+def tanh_product(left: Tensor, right: Tensor) -> Tensor:
+    """`tanh(left @ right)`."""
+    if _ONEDNN and left.is_cpu and (left.dtype == torch.float32 or fastest_precision("cpu") == "bfloat16"):
+        result: Tensor = torch.ops.mkldnn._linear_pointwise.default(left, right.T, None, "tanh", [], "")
         return result
-    return torch.addmm(bias, inputs, weight).tanh_()
+    return (left @ right).tanh_()

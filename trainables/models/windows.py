@@ -25,7 +25,9 @@ class Windows:
         self._data, self._dtype, self._device = replace(data, prepared={}), dtype, data.device.name
         count, features = data.corpus.frames.shape
         self.width = WIDTH * features
-        rows = count + BEFORE * len(data.corpus.offsets)
+        self.columns = (self.width + 8) // 8 * 8  # then a 1 for the bias, and zeros up to a width that GPUs like
+        self._tail = torch.eye(1, self.columns - self.width, dtype=dtype, device=self._device)
+        rows = count + BEFORE * len(data.corpus.offsets) + 8
         self._view: Tensor | None = None
         if rows * features * dtype.itemsize <= data.device.budget:
             padded = torch.zeros(rows, features, dtype=dtype, device=self._device)
@@ -33,19 +35,23 @@ class Windows:
                 frames = np.arange(start, min(start + _CHUNK, count))
                 values = torch.from_numpy(data.normalised(frames)).to(self._device, dtype)
                 padded.index_copy_(0, self._first_rows(frames) + BEFORE, values)
-            self._view = padded.as_strided((rows - WIDTH + 1, self.width), (features, 1))
+            self._view = padded.as_strided((rows - WIDTH - 7, self.columns), (features, 1))
 
     def centres(self, windows: Indices) -> Tensor:
         """[windows, features]: the frame at each one's centre."""
         if self._view is None:
             return torch.from_numpy(self._data.normalised(windows)).to(self._device, self._dtype)
-        return self._view.unflatten(1, (WIDTH, -1))[:, BEFORE].index_select(0, self._first_rows(windows))
+        return (
+            self._view[:, : self.width].unflatten(1, (WIDTH, -1))[:, BEFORE].index_select(0, self._first_rows(windows))
+        )
 
     def batches(self, windows: Indices, size: int) -> Iterator[Tensor]:
-        """[size, width] at a time, in the order given."""
+        """[size, columns] at a time, in the order given."""
         if self._view is not None:
             for rows in self._first_rows(windows).split(size):
-                yield self._view.index_select(0, rows)
+                batch = self._view.index_select(0, rows)
+                batch[:, self.width :] = self._tail
+                yield batch
         else:
             chunk = size * max(1, 1024 // size)
             for start in range(0, len(windows), chunk):
@@ -61,4 +67,5 @@ class Windows:
         inside = frames.clip(corpus.offsets[owner], corpus.offsets[owner + 1] - 1)
         values = self._data.normalised(inside)
         values[inside != frames] = 0
-        return torch.from_numpy(values).flatten(1).to(self._device, self._dtype)
+        matrix = torch.from_numpy(values).flatten(1).to(self._device, self._dtype)
+        return torch.cat([matrix, self._tail.expand(len(matrix), -1)], dim=1)

@@ -58,6 +58,17 @@ class Snapshot:
         with self.executing(sql, parameters) as answer:
             return answer.to_arrow_table()
 
+    def answer(self, sql: str) -> tuple[list[str], list[tuple[Any, ...]]]:
+        """A user's query's column names, all different, and its rows."""
+        with self.executing(sql) as answer:
+            unique = answer.select("*")
+            return unique.columns, unique.fetchall()
+
+    def catalogue(self) -> list[tuple[Any, ...]]:
+        """Each table's name and columns."""
+        schemas = SCHEMAS | {"trials": self.table("trials").schema}
+        return [(name, ", ".join(schema.names)) for name, schema in schemas.items()]
+
     def of_trials(self, name: str, trials: list[str]) -> pa.Table:
         """Some finished trials' rows, with no other file opened."""
         return self._dataset(name, [f"{name}/{trial}.parquet" for trial in trials]).to_table()

@@ -91,7 +91,7 @@ def prepare(study: Study) -> Inputs:
     """Reads every clip that the cache does not know. Raises InputError for all that would spoil a result."""
     manifest = read_corpora(study.corpora, study.folder, needs_audio=study.features.kind != "table")
     split_speakers(manifest.utterances, study.split)  # its faults show before the slow step
-    source = open_source(study.features, study.folder)
+    source = open_source(study)
     skipping = tuple(f"{corpus.name}/" if corpus.name else "" for corpus in study.corpora if corpus.skip_unreadable)
     manifest = usable(manifest, source.survey(manifest.utterances), skipping)
     digests = [source.entries[utterance.id].digest for utterance in manifest.utterances]

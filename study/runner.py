@@ -14,13 +14,13 @@ from study.inputs import Inputs, prepare
 from study.launch.connection import callers_ray, cluster_address, connect
 from study.needs import Needs
 from study.plan import Planned, Planner
+from study.problems import corpus_problems
 from study.progress import say
+from study.rehearsal import try_rankings
 from study.spec import Study, parse_study
 from study.store import Store, check_claim
 from study.store.description import identity
 from study.store.lease import Lease
-from study.rehearsal import try_rankings
-from study.problems import corpus_problems
 
 
 def stored_study(folder: Folder) -> Study:

@@ -3,15 +3,18 @@
 import traceback
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import ray
 from ray import tune
 
 from trainables import METHOD_VERSION
-from trainables.data import Corpus, Device, Fold
+from trainables.data import Corpus, Device, Floats, Fold
 from trainables.records import History, Record
 from trainables.trial import Trial
+
+if TYPE_CHECKING:
+    from trainables.embedding import Encoder
 
 RECORD = "record"
 """The key of a result that holds its `Record`. The driver stores it: workers write nothing."""
@@ -44,6 +47,11 @@ def granted_device() -> Device:
         )
     # Ray does not limit a fraction's memory. Half of the share goes to the corpus and half is left to work in.
     return Device("cuda", int(torch.cuda.get_device_properties(0).total_memory * share / 2))
+
+
+def embed(encoder: "Encoder", clips: Sequence[Floats]) -> Floats:
+    """The body of a Ray task."""
+    return encoder.embed(clips, granted_device().name)
 
 
 class TrialTrainable(tune.Trainable):

@@ -29,6 +29,7 @@ class Extractor:
     width: int
     compute: Compute  # from clips' samples to each one's [frames, width]
     threads: int | None = None
+    job: int = _JOB
 
 
 def file_digests(paths: Iterable[str]) -> dict[str, str | AudioError]:
@@ -103,15 +104,15 @@ def extract(clips: dict[str, Clip], extractor: Extractor, shelf: Shelf) -> dict[
     if missing := [key for key in clips if key not in shelf.entries]:
         title = f"Extracting {extractor.name.partition('-')[0]}"
         with shelf, threadpool_limits(1), _threads(extractor.threads) as pool, progress(title, len(missing)) as bar:
-            for results in pool.map(work, _jobs(missing)):
+            for results in pool.map(work, _jobs(missing, extractor.job)):
                 for result in results:
                     shelf.add(*result)
                 bar.advance(len(results))
     return faults
 
 
-def _jobs(items: list[str]) -> list[list[str]]:
-    return [items[start : start + _JOB] for start in range(0, len(items), _JOB)]
+def _jobs(items: list[str], size: int = _JOB) -> list[list[str]]:
+    return [items[start : start + size] for start in range(0, len(items), size)]
 
 
 @contextmanager

@@ -11,7 +11,7 @@ from study.corpus.manifest import Clip, Utterance
 from study.errors import InputError
 from study.features.cache import Entry, Shelf
 from study.features.extraction import Extractor, clip_keys, extract
-from study.spec.sections import FeaturesSection
+from study.spec import Study
 from trainables.data import Floats
 
 SURVEY = Extractor("audio-1", 0, lambda clips: (np.empty((1, 0), dtype=np.float32) for _ in clips))
@@ -72,7 +72,8 @@ class AudioSource(Source):
                 shelf = None
 
 
-def open_source(section: FeaturesSection, folder: Path) -> Source:
+def open_source(study: Study) -> Source:
+    section, folder = study.features, study.folder
     if section.kind == "table":
         from study.features.table import TableSource
 
@@ -80,7 +81,7 @@ def open_source(section: FeaturesSection, folder: Path) -> Source:
     if section.kind == "embedding":
         from study.features.embeddings import EmbeddingSource
 
-        return EmbeddingSource(str(section.name), section.layers, folder)
+        return EmbeddingSource(str(section.name), section.layers, folder, study.resources)
     from study.features import mfcc
 
     return AudioSource(Extractor("mfcc-1", mfcc.WIDTH, lambda clips: map(mfcc.mfcc, clips)))

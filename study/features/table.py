@@ -24,11 +24,15 @@ _DESCRIPTIVE |= {name for meaning, names in USUAL.items() if meaning != "duratio
 class TableSource(Source):
     """Rows are joined by id, or by a file's path or name. No audio is read."""
 
-    def __init__(self, path: Path, ignored: Sequence[str] = ()) -> None:
+    def __init__(self, path: Path, columns: Sequence[str] = ()) -> None:
+        """Takes the `columns`, in that order, or else all that are not a manifest's."""
         super().__init__()
         sheet = read_sheet(path, _IDS)
         names = [column_key(name) for name in sheet.header]
-        numeric = [index for index, name in enumerate(names) if name not in {*_DESCRIPTIVE, *map(column_key, ignored)}]
+        if missing := [name for name in columns if column_key(name) not in names]:
+            raise InputError(f"{path}: no column for {some(missing)}")
+        numeric = [names.index(column_key(name)) for name in columns]
+        numeric = numeric or [index for index, name in enumerate(names) if name not in _DESCRIPTIVE]
         if not numeric:
             raise InputError(f"{path}: no column of numbers among {some(sheet.header)}")
         self.columns, self.width = [sheet.header[index] for index in numeric], len(numeric)

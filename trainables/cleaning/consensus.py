@@ -31,12 +31,15 @@ class Consensus(Cleaning):
         yield Record(0, {"suspects": suspect_rows(data, belief.suspicion, belief.trusted)}, last=True)
 
     def iteration_count(self, trial: Trial, data: Dataset) -> int:
+        self.check(data)
+        return 1
+
+    def check(self, data: Dataset) -> None:
         for name, members in zip(data.corpus.class_names, data.by_class(data.fold.train), strict=True):
             if len(np.unique(data.corpus.speakers[members])) < 2:
                 raise ValueError(
                     f"consensus judges a speaker's labels by other speakers', and only one training speaker has {name!r}"
                 )
-        return 1
 
     def seconds(self, trial: Trial, data: Dataset, iterations: int) -> float:
         return self.rounds * self.parts * super().seconds(trial, data, 1)

@@ -5,6 +5,7 @@ PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constr
 .PHONY: install demo test lint bench
 
 install: .venv/.extra-all
+	@touch .venv/.extra-bench .venv/.extra-lint .venv/.extra-test
 
 demo: .venv/.base
 	$(BIN)/emosift demo --out demo

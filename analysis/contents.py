@@ -44,7 +44,7 @@ class Status:
 
 
 class Contents:
-    """A launch writes a trial's tables before it deletes its records, so records are looked at first: none is missed."""
+    """A launch writes a trial's tables before it deletes its records, so looking at records first misses none."""
 
     def __init__(self, folder: Folder, trials: pa.Table | None = None, with_records: bool = False) -> None:
         self.folder = folder

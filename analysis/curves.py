@@ -42,7 +42,10 @@ uars as (
         round(avg(recall) filter (part = 'test'), 12) as test
     from by_class group by all
 ),
-held as (select fold, sum(frames) as held from splits join utterances using (utterance) where part = 'validation' group by fold),
+held as (
+    select fold, sum(frames) as held from splits join utterances using (utterance)
+    where part = 'validation' group by fold
+),
 sizes as (
     select kind, stochastic, strategy, variant, model, seed, step, sum(windows) / sum(available) as fraction,
         sum(windows) / sum(available + coalesce(held, 0)) as paper_fraction

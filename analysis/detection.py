@@ -14,7 +14,8 @@ SCHEMA = schema(
 # AUROC is the Mann-Whitney statistic, with tied scores at their mean rank.
 _DETECTION = """
 with ranked as (
-    select *, rank() over (partition by trial order by score) + (count(*) over (partition by trial, score) - 1) / 2 as place
+    select *,
+        rank() over (partition by trial order by score) + (count(*) over (partition by trial, score) - 1) / 2 as place
     from suspects
 ),
 counted as (

@@ -8,6 +8,7 @@ import numpy as np
 
 from analysis.errors import ResultsError
 from analysis.sheets import check_target, write_sheet
+from analysis.tables import IN_GROUP
 from analysis.wording import count, percent
 
 if TYPE_CHECKING:
@@ -85,7 +86,7 @@ def _fit(snapshot: "Snapshot", trial: Row, share: float | None) -> tuple[Row, st
         fit = next(fit for fit in fits if fit["fraction"] >= share)
         return fit, f"at iteration {fit['iteration']}, the first with that share"
     chosen = snapshot.rows(
-        "select chosen_iteration from convergence where (strategy, variant, model) = ($strategy, $variant, $model) and chosen_iteration is not null",
+        f"select chosen_iteration from convergence where {IN_GROUP} and chosen_iteration is not null",
         **{key: trial[key] for key in ("strategy", "variant", "model")},
     )
     if not chosen:

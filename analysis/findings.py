@@ -10,6 +10,7 @@ import numpy as np
 from analysis.choice import best_full, best_selection, key_of
 from analysis.curves import Curve, against_full, full_fits
 from analysis.significance import paired_t
+from analysis.tables import IN_GROUP
 from analysis.wording import count, interval, p_value, percent, points, strategy_name
 
 if TYPE_CHECKING:
@@ -73,7 +74,8 @@ def _search(snapshot: "Snapshot") -> Iterator[str]:
     if tried := snapshot.rows("from searches order by best desc, number"):
         default = min(tried, key=lambda row: row["number"])
         yield (
-            f"Of the {count(len(tried), 'setting')} that the search has tried, {tried[0]['model']} has the best validation "
+            f"Of the {count(len(tried), 'setting')} that the search has tried, "
+            f"{tried[0]['model']} has the best validation "
             f"UAR: {percent(tried[0]['validation_uar'])}%, against {percent(default['validation_uar'])}% for the first."
         )
 
@@ -84,7 +86,10 @@ def _full(snapshot: "Snapshot", full: Curve) -> str:
     if models > 1:
         lead = f"Of {models} models, {full.key.model} is best on validation UAR. With"
         if np.isnan(full.validation).any():
-            lead = f"Without validation speakers no model can be recommended; what follows is for the first of {models}. With"
+            lead = (
+                f"Without validation speakers no model can be recommended; what follows is for the first of {models}. "
+                "With"
+            )
     spread = f", standard deviation {percent(float(full.test.std(ddof=1)))}" if len(full.seeds) > 1 else ""
     return (
         f"{lead} all the training data, {full.key.model} reaches {percent(float(full.test.mean()))}% test UAR "
@@ -98,13 +103,19 @@ def _selection(snapshot: "Snapshot", model: str) -> Iterator[str]:
     margin, level = f"{100 * snapshot.margin:g} UAR point{'s' * (snapshot.margin != 0.01)}", _level(snapshot)
     tests = snapshot.rows("from against_random where model = $model", model=model)
     if max(row["seeds"] for row in rows) < 2:
-        yield "Too few seeds: with one, nothing can be said of how much data is enough, or of whether a ranking beats random."
+        yield (
+            "Too few seeds: with one, nothing can be said of how much data is enough, "
+            "or of whether a ranking beats random."
+        )
         return
     best = best_selection(snapshot, model)
     if best is None:
         yield "Without validation speakers no strategy can be recommended: points found on test UAR only describe."
     elif best[0]["chosen_iteration"] == best[1].test.shape[1] - 1:
-        yield f"On validation UAR, no strategy was shown to come within {margin} of the full set with less data. Keep it all."
+        yield (
+            f"On validation UAR, no strategy was shown to come within {margin} of the full set with less data. "
+            "Keep it all."
+        )
     else:
         row, curve = best
         gaps = against_full(curve, full_fits(snapshot.curves, model, "test"), "test")[:, row["chosen_iteration"]]
@@ -118,9 +129,11 @@ def _selection(snapshot: "Snapshot", model: str) -> Iterator[str]:
             else "neither confirms nor contradicts"
         )
         yield (
-            f"On validation UAR, {strategy_name(row, rows)} needs the least data to come within {margin} of the full set: "
+            f"On validation UAR, {strategy_name(row, rows)} needs the least data to come within {margin} of the full "
+            "set: "
             f"{percent(row['chosen_fraction'], 0)}% of the training data. On test that subset reaches "
-            f"{percent(row['chosen_test_uar'])}% against {percent(row['full_uar'])}% for all full fits ({points(gap.mean)} points, "
+            f"{percent(row['chosen_test_uar'])}% against {percent(row['full_uar'])}% for all full fits "
+            f"({points(gap.mean)} points, "
             f"{level} interval {interval(gap.low, gap.high)}), which {verdict} it."
         )
         if row["strategy"].endswith("-random"):
@@ -131,7 +144,8 @@ def _selection(snapshot: "Snapshot", model: str) -> Iterator[str]:
     if undecided := [row for row in rows if row["noninferior_iteration"] is None]:
         needed = [row["seeds_needed"] for row in undecided if row["seeds_needed"]]
         yield (
-            f"Too few seeds: on test UAR, it is undecided for {len(undecided)} of {len(rows)} strategies whether less data "
+            f"Too few seeds: on test UAR, it is undecided for {len(undecided)} of {len(rows)} strategies whether less "
+            "data "
             f"would do.{f' About {np.median(needed):.0f} seeds would support this margin.' if needed else ''}"
         )
     yield _against_random(tests, rows)
@@ -176,11 +190,12 @@ def _cleaning(snapshot: "Snapshot", model: str) -> Iterator[str]:
         against_all = [row for row in rows if row["baseline"] == "full"]
         if own:
             [kept] = snapshot.rows(
-                "select avg(fraction) as share from iterations where (strategy, variant, model) = ($strategy, $variant, $model)",
+                f"select avg(fraction) as share from iterations where {IN_GROUP}",
                 **key_of(own[0])._asdict(),
             )
             verdicts = [
-                f"Against {'all the data' if row['baseline'] == 'full' else 'dropping as many at random'}: {_verdict(row, _level(snapshot))}."
+                f"Against {'all the data' if row['baseline'] == 'full' else 'dropping as many at random'}: "
+                f"{_verdict(row, _level(snapshot))}."
                 for row in own
             ]
             few = (
@@ -188,11 +203,15 @@ def _cleaning(snapshot: "Snapshot", model: str) -> Iterator[str]:
                 if 1 < own[0]["seeds"] < _FEW_SEEDS
                 else ""
             )
-            yield f"Cleaning with {name} kept {percent(kept['share'], 0)}% of the training data. {' '.join(verdicts)}{few}"
+            yield (
+                f"Cleaning with {name} kept {percent(kept['share'], 0)}% of the training data. "
+                f"{' '.join(verdicts)}{few}"
+            )
         if len(against_all) > 1:
             counts = Counter(row["verdict"] for row in against_all)
             yield (
-                f"Over all {len(against_all)} models, {name} was shown to help {counts['better']} and to harm {counts['worse']}; "
+                f"Over all {len(against_all)} models, {name} was shown to help {counts['better']} "
+                f"and to harm {counts['worse']}; "
                 f"its mean effect was {points(float(np.mean([row['difference'] for row in against_all])))} points."
             )
 
@@ -209,6 +228,7 @@ def _detection(snapshot: "Snapshot") -> Iterator[str]:
             else f", and {percent(row['precision'], 0)}% of what it dropped was flipped (precision)"
         )
         yield (
-            f"{strategy_name(row, rows)}, judging by {row['model']}, dropped {percent(row['recall'], 0)}% of the flipped labels "
+            f"{strategy_name(row, rows)}, judging by {row['model']}, "
+            f"dropped {percent(row['recall'], 0)}% of the flipped labels "
             f"(recall){precision}. Its scores rank them with an AUROC of {row['auroc']:.3f}, where chance has 0.5."
         )

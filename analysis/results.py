@@ -48,7 +48,8 @@ class Results:
     def query(self, sql: str) -> "pd.DataFrame":
         """Runs one SELECT in DuckDB's dialect. Raises ResultsError for any other statement, or a faulty one."""
         with self.snapshot().executing(sql) as answer:
-            return answer.df()
+            frame: pd.DataFrame = answer.df()
+        return frame
 
     def findings(self) -> list[str]:
         """What the study found, in sentences."""

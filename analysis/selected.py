@@ -9,6 +9,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from analysis.curves import Floats, Key
+from analysis.tables import IN_GROUP
 
 if TYPE_CHECKING:
     from analysis.snapshot import Snapshot
@@ -40,7 +41,7 @@ class Selected:
 
     def _instances(self, key: Key) -> Iterator[_Instances]:
         trials = self._snapshot.rows(
-            "select trial from trials where (strategy, variant, model, status) = ($strategy, $variant, $model, 'done')",
+            f"select trial from trials where {IN_GROUP} and status = 'done'",
             **key._asdict(),
         )
         for trial in trials:

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
 from analysis.choice import key_of
+from analysis.tables import IN_GROUP
 from analysis.wording import NONE, Table, interval, p_value, percent, points, strategy_name
 
 if TYPE_CHECKING:
@@ -41,7 +42,8 @@ def selection_tables(snapshot: "Snapshot") -> Iterator[Table]:
                 ]
                 for name, row in zip(names, rows, strict=True)
             ],
-            f"Non-inferior: shown on test UAR to be within {100 * snapshot.margin:g} points of the full set from there on. "
+            f"Non-inferior: shown on test UAR to be within {100 * snapshot.margin:g} points of the full set "
+            "from there on. "
             "Mood: first not told apart from it, which does not mean equal. Chosen: non-inferior on validation UAR. "
             + " ".join(mood_notes),
         )
@@ -108,12 +110,13 @@ def cleaning_tables(snapshot: "Snapshot") -> Iterator[Table]:
                 ]
                 for row, control in pairs
             ],
-            "Each gain is the cleaned set's, with a paired t-test across seeds. Random drop removes as many of each class.",
+            "Each gain is the cleaned set's, with a paired t-test across seeds. "
+            "Random drop removes as many of each class.",
         )
     for (name, family), pairs in families.items():
         largest = key_of(pairs[-1][0])
         [row] = snapshot.rows(
-            "from comparisons where (strategy, variant, model, baseline) = ($strategy, $variant, $model, 'full') order by seed limit 1",
+            f"from comparisons where {IN_GROUP} and baseline = 'full' order by seed limit 1",
             **largest._asdict(),
         )
         ahead = {None: "Neither is ahead", "full": "All data is ahead"}.get(row["favours"], "The cleaned set is ahead")

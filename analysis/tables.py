@@ -7,6 +7,8 @@ FORMAT_VERSION = 1
 TEXT, WHOLE, NUMBER, FLAG = pa.string(), pa.int64(), pa.float64(), pa.bool_()
 GROUP = {"strategy": TEXT, "variant": TEXT, "model": TEXT}
 """What results are never pooled over."""
+IN_GROUP = "(strategy, variant, model) = ($strategy, $variant, $model)"
+"""A condition for a query that is given a group's three values as parameters."""
 _TRIAL = {"trial": TEXT, **GROUP, "fold": WHOLE, "seed": WHOLE}
 _UARS = {"validation_uar": NUMBER, "test_uar": NUMBER}
 _CLIP = {"utterance": TEXT, "path": TEXT, "speaker": TEXT, "label": TEXT}

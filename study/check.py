@@ -33,7 +33,8 @@ def check_study(path: Path) -> str:
     lines = [
         f"{count(len(trials), 'trial')}: {count(study.seeds, 'seed')}, {count(len(inputs.parts), 'fold')}, "
         f"up to {count(sum(planned.iterations for planned in trials), 'iteration')}.",
-        f"Time: roughly {duration(10 + needs.core_seconds / at_once)} with {count(at_once, 'trial')} at once on this machine's CPUs"
+        f"Time: roughly {duration(10 + needs.core_seconds / at_once)} with {count(at_once, 'trial')} at once on this "
+        "machine's CPUs"
         f"{', after the embeddings' * inputs.source.needs_ray}.",
         f"Memory: about {size(needs.memory(at_once))}, of which {size(needs.feature_bytes)} are features.",
         f"Disk: about {size(needs.disk_bytes)} of results, and the features in the cache.",
@@ -60,11 +61,7 @@ def _corpus(inputs: Inputs) -> str:
     rows.append(["(speakers)", *(len(np.unique(corpus.speakers[mask])) for mask in masks.values())])
     if hours.any():
         rows.append(["(hours)", *(f"{hours[mask].sum():.2f}" for mask in masks.values())])
-    speakers = [
-        paragraph(
-            f"{part.capitalize()} speakers: {some(sorted({utterances[i].speaker for i in np.flatnonzero(masks[part])}), 30) or 'none'}"
-        )
-        for part in ("validation", "test")
-    ]
+    named = {part: {utterances[i].speaker for i in np.flatnonzero(masks[part])} for part in ("validation", "test")}
+    speakers = [paragraph(f"{p.capitalize()} speakers: {some(sorted(s), 30) or 'none'}") for p, s in named.items()]
     title = inputs.manifest.title + f", the first of {len(inputs.parts)} folds" * (len(inputs.parts) > 1)
     return "\n".join([paragraph(title), aligned(["class", *masks], rows), *speakers])

@@ -41,8 +41,9 @@ def try_rankings(inputs: Inputs) -> list[str]:
                 groups, quotas = level.quotas(step, data, pool.utterances, nothing, selected.utterances, rng)
                 rank_within(groups, quotas, pool, classifier(pool, data), selected, ranking, rng)
         except Exception as error:
-            place = traceback.extract_tb(error.__traceback__)[3:4]
-            where = "".join(f" ({frame.filename}, line {frame.lineno})" for frame in place if ranking.source)
+            file = getattr(getattr(ranking.function, "__code__", None), "co_filename", None)
+            lines = [frame.lineno for frame in traceback.extract_tb(error.__traceback__) if frame.filename == file]
+            where = f" ({file}, line {lines[-1]})" if lines and ranking.source else ""
             raise InputError(
                 f"the ranking {ranking.name} fails at the level {name}{where}: {type(error).__name__}: {error}"
             ) from None

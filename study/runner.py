@@ -59,7 +59,8 @@ def run_study(study: Study, folder: Folder, address: str | None, verbose: bool) 
     results = Results(folder)
     if not (status := results.status()).complete:
         raise TrialsFailedError(
-            f"{len(status.failed):,} of {status.total:,} trials failed. `emosift status` says why, and resuming tries them again",
+            f"{len(status.failed):,} of {status.total:,} trials failed. `emosift status` says why, "
+            "and resuming tries them again",
             results,
         )
     return results

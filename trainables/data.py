@@ -21,7 +21,7 @@ T = TypeVar("T")
 def runs(starts: Indices, lengths: Indices) -> Indices:
     """The ranges `start .. start + length`, end to end."""
     ends = np.cumsum(lengths)
-    return np.repeat(starts - (ends - lengths), lengths) + np.arange(lengths.sum())
+    return np.asarray(np.repeat(starts - (ends - lengths), lengths) + np.arange(lengths.sum()))
 
 
 @dataclass(frozen=True)

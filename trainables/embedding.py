@@ -51,22 +51,30 @@ class Encoder:
 
     def _pooled(self, samples: list[Floats], device: str) -> Floats:
         inputs = self.extractor(samples, sampling_rate=_RATE, padding="longest", return_tensors="pt")
-        positions = getattr(self.model, "embed_positions", None)
+        encoder = getattr(self.model, "encoder", self.model)
+        positions, means = getattr(encoder, "embed_positions", None), []
+        if whisper := self.model.config.model_type == "whisper":
+            # It insists on 30 s, of which a short clip would be mostly padding.
+            steps = self.model.config.max_source_positions = len(samples[0]) // _STEP
+            encoder.embed_positions = nn.Embedding.from_pretrained(encoder.embed_positions.weight[:steps])
+
+        def pool(module: nn.Module, inputs: Any, output: Any) -> None:
+            means.append((output if isinstance(output, Tensor) else output[0]).mean(1))
+
+        # A model that has been through pickle no longer gives its hidden states. The last comes after the final norm.
+        hooks = [part.register_forward_hook(pool) for part in [*encoder.layers[-self.layers : -1], encoder]]
         try:
-            if positions is not None:  # Whisper insists on 30 s, of which a short clip would be mostly padding
-                steps = self.model.config.max_source_positions = len(samples[0]) // _STEP
-                self.model.embed_positions = nn.Embedding.from_pretrained(positions.weight[:steps])  # type: ignore[no-untyped-call]
             # Convolutions on a GPU would otherwise round to TF32, and differently for each batch size.
             with torch.inference_mode(), torch.backends.cudnn.flags(enabled=True, allow_tf32=False):
-                states = self.model(
-                    inputs[self.extractor.model_input_names[0]].to(device), output_hidden_states=True
-                ).hidden_states
+                self.model(inputs[self.extractor.model_input_names[0]].to(device))
         finally:
-            if positions is not None:
-                self.model.embed_positions = positions
-        return torch.cat([state.mean(1) for state in states[-self.layers :]], dim=1).cpu().numpy()
+            for hook in hooks:
+                hook.remove()
+            if whisper:
+                encoder.embed_positions = positions
+        return torch.cat(means, dim=1).cpu().numpy()
 
 
 def _linear(weight: Tensor, bias: Tensor | None, inputs: Tensor) -> Tensor:
-    outputs = product(inputs.flatten(0, -2).contiguous(), weight.T).unflatten(0, inputs.shape[:-1])
+    outputs: Tensor = product(inputs.flatten(0, -2).contiguous(), weight.T).unflatten(0, inputs.shape[:-1])
     return outputs if bias is None else outputs.add_(bias)

@@ -8,7 +8,8 @@ T = TypeVar("T")
 
 def setting(default: T, *, named: bool = False, **bounds: float) -> T:
     """A field that a study file may set, within `bounds` (ge, gt, le, lt). A `named` one shows even at its default."""
-    return field(default=default, metadata={"named": named, **bounds})
+    finite = {"allow_inf_nan": False} if isinstance(default, float) else {}
+    return field(default=default, metadata={"named": named, **bounds, **finite})
 
 
 @dataclass(frozen=True)

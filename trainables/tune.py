@@ -26,7 +26,7 @@ FAILURE = "failure"
 class Round:
     """The inputs of one Tuner's trials. Each reaches a node once, and its arrays are shared there."""
 
-    corpus: "ray.ObjectRef[tuple[Corpus, Sequence[Fold]]]"
+    corpus: "ray.ObjectRef[tuple[Corpus, list[Fold]]]"
     trials: Mapping[str, Trial]
     histories: Mapping[str, "ray.ObjectRef[History]"]
     method_version: int = METHOD_VERSION

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from analysis.choice import best_full, best_selection
 from analysis.curves import WHOLE_SEEDS
+from analysis.tables import IN_GROUP
 from analysis.wording import NONE, Table, interval, p_value, percent, points, strategy_name
 
 if TYPE_CHECKING:
@@ -59,7 +60,7 @@ def suspect_tables(snapshot: "Snapshot") -> Iterator[Table]:
     for search in searches:
         rows = snapshot.rows(
             "select utterance, label, avg(score) as score, count(*) filter (not kept) as dropped, count(*) as judged, "
-            "bool_or(flipped) as flipped from suspects where (strategy, variant, model) = ($strategy, $variant, $model) "
+            f"bool_or(flipped) as flipped from suspects where {IN_GROUP} "
             f"group by utterance, label order by dropped desc, score desc, utterance limit {_SUSPECTS}",
             **search,
         )
@@ -73,7 +74,8 @@ def suspect_tables(snapshot: "Snapshot") -> Iterator[Table]:
                 + ["yes" if row["flipped"] else "no"] * noise
                 for row in rows
             ],
-            "Over the trials in which the utterance trained with this label. A suspect is worth a listen, and is not proven wrong.",
+            "Over the trials in which the utterance trained with this label. A suspect is worth a listen, "
+            "and is not proven wrong.",
         )
 
 
@@ -82,7 +84,8 @@ def model_tables(snapshot: "Snapshot") -> Iterator[Table]:
     rows = [[row["model"], str(row["number"]), percent(row["validation_uar"], 2)] for row in tried]
     yield Table("search", "The search's best settings", ["Model", "Trial", "Validation UAR (%)"], rows)
     fulls = snapshot.rows(
-        "select model, count(*) as seeds, avg(validation_uar) as validation, avg(test_uar) as test, stddev(test_uar) as spread "
+        "select model, count(*) as seeds, avg(validation_uar) as validation, avg(test_uar) as test, "
+        "stddev(test_uar) as spread "
         "from curves where strategy = 'full' group by model order by validation desc, model"
     )
     rows = [
@@ -107,7 +110,7 @@ def recall_tables(snapshot: "Snapshot") -> Iterator[Table]:
     classes, rows = snapshot.folder.header["identity"]["corpus.classes"], []
     for key, iteration in fits:
         trials = snapshot.rows(
-            f"select trial from ({WHOLE_SEEDS}) where (strategy, variant, model) = ($strategy, $variant, $model)",
+            f"select trial from ({WHOLE_SEEDS}) where {IN_GROUP}",
             **key._asdict(),
         )
         recalls = snapshot.rows(
@@ -131,7 +134,8 @@ def corpus_tables(snapshot: "Snapshot") -> Iterator[Table]:
     parts = ("train", "validation", "test", "unused")
     counts = ", ".join(f"count(*) filter (part = '{part}') as {part}" for part in parts)
     rows = snapshot.rows(
-        f"select label, {counts} from splits join utterances using (utterance) where fold = 0 group by label order by label"
+        f"select label, {counts} from splits join utterances using (utterance) where fold = 0 group by label "
+        "order by label"
     )
     [folds] = snapshot.rows("select count(distinct fold) as folds from splits")
     [out] = snapshot.rows("select count(*) as size from left_out")

@@ -53,8 +53,11 @@ def _confusion(snapshot: "Snapshot", full: Curve) -> Plot:
     for (row, column), share in np.ndenumerate(shares):
         ax.text(column, row, f"{share:.0f}", ha="center", va="center", color="white" if share > 55 else "black")
     ax.set_xticks(range(len(names)), names, rotation=40, ha="right", rotation_mode="anchor")
-    ax.set_yticks(range(len(shares)), [name for name, present in zip(names, tested, strict=True) if present])
+    ax.set_yticks(range(len(shares)), [names[index] for index in np.flatnonzero(tested)])
     ax.set(xlabel="Predicted class", ylabel="Label")
     figure.colorbar(image, label="Share of the label's utterances (%)")
-    caption = f"Confusions on the test set with all the training data, over all seeds; the diagonal is recall. Model: {full.key.model}."
+    caption = (
+        "Confusions on the test set with all the training data, over all seeds; the diagonal is recall. Model: "
+        f"{full.key.model}."
+    )
     return Plot("confusion", caption, figure)

@@ -66,7 +66,8 @@ def _prosody(selected: Selected, curves: list[Curve]) -> Plot:
             ax.xaxis.set_major_locator(MaxNLocator(5, integer=True))
     legend(figure, handles)
     caption = (
-        "As Figure 2 of Le and Mower Provost (2015): the utterances or windows added at each iteration, by class. Values "
+        "As Figure 2 of Le and Mower Provost (2015): the utterances or windows added at each iteration, by class. "
+        "Values "
         "are z-normalised by speaker and squashed by a sigmoid, so a mean of 0.5 is the speaker's own. A class has no "
         f"point where none of it was added. Model: {curves[0].key.model}."
     )
@@ -88,8 +89,10 @@ def _positions(selected: Selected, curve: Curve) -> Plot:
         ax.set_ylabel("Place in utterance (%)")
     figure.colorbar(image, ax=axes, label="Share of the windows (%)", extend="max", aspect=30)
     caption = (
-        f"As Figure 3 of Le and Mower Provost (2015): where in their utterances lie the windows that {curve.key.strategy} "
-        f"added at each iteration. Lighter is more, an even spread is {100 // _BINS}%, and white means that none of the "
+        "As Figure 3 of Le and Mower Provost (2015): "
+        f"where in their utterances lie the windows that {curve.key.strategy} "
+        f"added at each iteration. Lighter is more, an even spread is {100 // _BINS}%, "
+        "and white means that none of the "
         f"class was added. Model: {curve.key.model}."
     )
     return Plot("window positions", caption, figure)

@@ -33,7 +33,7 @@ def plots(snapshot: "Snapshot") -> Iterator[Plot]:
     models = list(dict.fromkeys(curve.key.model for curve in curves))
     for model in models:
         own = [curve for curve in curves if curve.key.model == model]
-        keys, lines = [curve.key._asdict() for curve in own], []
+        keys, lines = [curve.key._asdict() for curve in own], list[_Line]()
         for curve in own:
             level, _, ranking = curve.key.strategy.partition("-")
             name = strategy_name(curve.key._asdict(), keys).partition("-")[2]
@@ -88,7 +88,12 @@ def _convergence_and_stability(snapshot: "Snapshot", lines: list[_Line]) -> Plot
             rows[line.curve.key],
             levels.index(line.level) + (names.index(line.name) - (len(names) - 1) / 2) * width,
         )
-        look = {"facecolor": line.colour, "hatch": _HATCHES[line.nth % 4], "edgecolor": "white", "linewidth": 0.5}
+        look: dict[str, Any] = {
+            "facecolor": line.colour,
+            "hatch": _HATCHES[line.nth % 4],
+            "edgecolor": "white",
+            "linewidth": 0.5,
+        }
         handles[line.name] = Patch(**look)
         for ax, (column, (_, _, unit)) in zip(axes, measures.items(), strict=True):
             if row[column] is not None:

@@ -43,7 +43,8 @@ def _read(section: CorpusSection, folder: Path, needs_audio: bool) -> Manifest:
         if len(tables) != 1:
             raise InputError(
                 f"corpus.path: {path} is not a Kaldi folder, has no single metadata.csv, and holds no clips of "
-                f"{', '.join(layout.title for layout in LAYOUTS)}. Give a manifest with the columns path, label, speaker"
+                f"{', '.join(layout.title for layout in LAYOUTS)}. Give a manifest with the columns path, label, "
+                "speaker"
             )
         path = tables[0]
     if section.labels is not None:

@@ -47,7 +47,7 @@ def read_manifest(path: Path, section: CorpusSection, needs_audio: bool = True) 
         if not cells[meaning]:
             raise InputError(
                 f"{path}: no {meaning} column ({', '.join(USUAL[meaning])}) among {some(map(repr, sheet.header), 30)}. "
-                f"Name yours with corpus.columns: {{{meaning}: NAME}}. {NEEDS_SPEAKERS * (meaning == 'speaker')}".strip()
+                f"Name yours with corpus.columns: {{{meaning}: NAME}}" + f". {NEEDS_SPEAKERS}" * (meaning == "speaker")
             )
     blank = [""] * len(sheet.rows)
     text = {meaning: column or blank for meaning, column in cells.items()}
@@ -85,7 +85,8 @@ def _column(sheet: Sheet, meaning: str, keys: list[str], named: bool) -> list[st
         raise InputError(f"{sheet.path}: corpus.columns.{meaning}: {unknown('column', keys[0], sheet.header)}")
     if any(sheet.column(index) != sheet.column(found[0]) for index in found[1:]):
         raise InputError(
-            f"{sheet.path}: the columns {' and '.join(repr(sheet.header[index]) for index in found)} differ, and either "
+            f"{sheet.path}: the columns {' and '.join(repr(sheet.header[index]) for index in found)} differ, "
+            "and either "
             f"could be the {meaning}. Choose with corpus.columns: {{{meaning}: NAME}}"
         )
     return sheet.column(found[0]) if found else []

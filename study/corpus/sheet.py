@@ -91,7 +91,7 @@ def _below_header(path: Path, rows: _Rows, names: Collection[str]) -> tuple[list
         above.append(header)
     else:
         raise InputError(_no_header(path, names, above[0] if above else []))
-    body = {}
+    body: dict[int, list[str]] = {}
     for number, cells in filled:
         if any(cells[len(header) :]):
             raise InputError(f"{path}, row {number}: {len(cells)} cells under {len(header)} column names")
@@ -144,6 +144,7 @@ def _json_lines(path: Path, text: str) -> _Rows:
 
 
 def _parquet(path: Path) -> _Rows:
+    import pyarrow as pa
     import pyarrow.parquet as pq
 
     try:
@@ -151,7 +152,7 @@ def _parquet(path: Path) -> _Rows:
         if file.metadata.num_rows > limits.MANIFEST_ROWS:
             raise InputError(f"{path}: more rows than the limit of {limits.MANIFEST_ROWS:,}")
         table = file.read()
-    except pq.lib.ArrowException as error:
+    except pa.ArrowException as error:
         raise InputError(f"{path}: not a readable Parquet file: {error}") from None
     columns = [list(map(_text, column.to_pylist())) for column in table.columns]
     return enumerate([table.column_names, *map(list, zip(*columns, strict=True))])

@@ -29,6 +29,8 @@ def split_speakers(utterances: Sequence[Utterance], split: SplitSection) -> list
         given = [named | dict.fromkeys(order[fold::count], TEST) for fold in range(count)]
     elif split.test is None:
         own = _own(utterances)
+        clashes = {speaker: {part, TEST} for speaker, part in named.items() if own.get(speaker) == TEST}
+        _one_part_each(clashes, "split, with the corpus's own test set,", " Name the test speakers too.")
         replaced = (TRAIN, VALIDATION) if split.validation is not None else (TRAIN,)
         given = [{speaker: part for speaker, part in own.items() if part not in replaced} | named]
     else:

@@ -3,7 +3,7 @@
 import hashlib
 import importlib.util
 import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -13,7 +13,6 @@ from study.features.cache import Shelf
 from study.features.extraction import Extractor, file_digests
 from study.features.sources import SURVEY, AudioSource
 from study.launch.connection import connect
-from study.launch.resources import cluster_nodes, request
 from study.spec.sections import ResourcesSection
 from trainables.data import Floats
 
@@ -68,19 +67,10 @@ class EmbeddingSource(AudioSource):
                 pass
         encoder = self.encoder()
         with connect(None, shared_bytes=sum(weight.nbytes for weight in encoder.model.parameters())):
-            import ray
+            from study.launch.embedding import EmbeddingTasks
 
-            from trainables.tune import embed
-
-            each, shared = request(self._resources, cluster_nodes()), ray.put(encoder)
-            task = ray.remote(num_cpus=each.cpu, num_gpus=each.gpu, max_calls=0)(embed)
-
-            def compute(clips: Iterable[Floats]) -> Iterable[Floats]:
-                samples = list(clips)
-                return ray.get(task.remote(shared, samples))[:, None] if samples else []
-
-            # A thread decodes and then waits, so one more than the slots keeps them all busy.
-            return self.computed(utterances, Extractor(name, self.width, compute, min(each.slots + 1, 64), job=96))
+            with EmbeddingTasks(encoder, self._resources) as tasks:
+                return self.computed(utterances, Extractor(name, self.width, tasks.compute, tasks.threads, job=96))
 
     def encoder(self) -> "Encoder":
         import torch

@@ -14,7 +14,7 @@ _UNBOUNDED = 200  # nodes of a kind whose number has no limit
 class Nodes(NamedTuple):
     cpus: float
     gpus: float
-    count: int = 1
+    number: int = 1
 
 
 @dataclass(frozen=True)
@@ -69,4 +69,4 @@ def request(section: ResourcesSection, nodes: list[Nodes], trials: int | None = 
         )
         gpu = max(gpu, math.floor(1e4 / sharing) / 1e4)
         slots = [min(count, int(node.gpus) * int(1 / gpu + 1e-9)) for count, node in zip(slots, able, strict=True)]
-    return Request(cpu, gpu, sum(count * node.count for count, node in zip(slots, able, strict=True)))
+    return Request(cpu, gpu, sum(count * node.number for count, node in zip(slots, able, strict=True)))

@@ -38,7 +38,7 @@ def tune_trials(
     trainable: Any, trials: Sequence[str], request: Request, listener: Listener, scratch: Path, verbose: bool
 ) -> None:
     """Starts the trials in order. An error of `listener`, or an interruption, stops them all and is raised."""
-    relay, scheduler = _Relay(listener, request), _InOrder()
+    relay, scheduler = _Relay(listener, request), _InOrder()  # type: ignore[no-untyped-call]
     tuner = tune.Tuner(
         tune.with_resources(trainable, {"cpu": request.cpu, "gpu": request.gpu}),
         tune_config=tune.TuneConfig(

@@ -12,6 +12,7 @@ import pyarrow as pa
 
 from analysis.tables import FORMAT_VERSION, STUDY_TABLES
 from study import allocation
+from study.corpus.audio import RATE
 from study.corpus.manifest import Utterance
 from study.corpus.splits import PARTS, TRAIN
 from study.features.sources import AudioSource
@@ -84,7 +85,7 @@ def prosody_table(inputs: Inputs) -> pa.Table | None:
     trained = np.flatnonzero((inputs.parts == TRAIN).any(axis=0))
     utterances = [inputs.manifest.utterances[index] for index in trained]
     values = inputs.source.computed(utterances, prosody.PROSODY)
-    offsets = np.cumsum([0, *(mfcc.frame_count(round(inputs.entries[i].seconds * mfcc.RATE)) for i in trained)])
+    offsets = np.cumsum([0, *(mfcc.frame_count(round(inputs.entries[i].seconds * RATE)) for i in trained)])
     tracks = [pa.LargeListArray.from_arrays(offsets, pa.array(track, mask=np.isnan(track))) for track in values.T]
     return pa.table([[utterance.id for utterance in utterances], *tracks], schema=STUDY_TABLES["prosody"])
 

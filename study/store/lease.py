@@ -76,7 +76,8 @@ class Lease:
         if not (seen := self._folder.lease()):
             return
         say(
-            f"A launch on {seen['host'].split()[0]} holds {self._folder.shown}; watching up to {LEASE_SECONDS} s for a sign of life"
+            f"A launch on {seen['host'].split()[0]} holds {self._folder.shown}; "
+            f"watching up to {LEASE_SECONDS} s for a sign of life"
         )
         for _ in range(2 * LEASE_SECONDS):
             time.sleep(0.5)

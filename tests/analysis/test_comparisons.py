@@ -30,7 +30,8 @@ def test_the_papers_fourth_table_favours_training_on_all_the_data(tmp_path):
 
 def test_each_seeds_tests_are_one_family_and_match_the_predictions(finished):
     made = finished.query(
-        "select strategy, model, seed, utterance, label = predicted as ok from predictions join trials using (trial) where kind = 'fit'"
+        "select strategy, model, seed, utterance, label = predicted as ok from predictions join trials using (trial) "
+        "where kind = 'fit'"
     )
     right = made.pivot(index="utterance", columns=["strategy", "model", "seed"], values="ok")
     rows = finished.query("from comparisons")

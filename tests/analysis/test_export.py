@@ -41,7 +41,8 @@ def test_an_export_is_the_training_set_alone_at_the_point_chosen_on_validation(f
 def test_a_cleaned_set_needs_no_model_and_has_the_corpus_labels(finished, tmp_path):
     finished.export("ransac", tmp_path / "a.csv", seed=2)
     kept = finished.query(
-        "select utterance, u.label from suspects join utterances u using (utterance) where kept and seed = 2 order by all"
+        "select utterance, u.label from suspects join utterances u using (utterance) where kept and seed = 2 "
+        "order by all"
     )
     assert [[row["utterance"], row["label"]] for row in read_csv(tmp_path / "a.csv")] == kept.values.tolist()
 

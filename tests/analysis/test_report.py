@@ -96,7 +96,8 @@ def test_pitch_intensity_and_position_of_the_selected_data_agree_with_a_plain_ca
     )
     frames[["pitch", "intensity"]] = tracks
     chosen = finished.query(
-        f"from selections join trials using (trial) where strategy = '{strategy}' and model = '{model}' and iteration = 2"
+        f"from selections join trials using (trial) where strategy = '{strategy}' and model = '{model}' "
+        "and iteration = 2"
     )
     parts, places = [], []
     for row in chosen[chosen.utterance.str.contains("anger")].itertuples():

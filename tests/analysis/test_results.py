@@ -71,7 +71,7 @@ def test_plain_pandas_and_duckdb_read_the_same_rows(finished):
         assert (
             len(pd.read_parquet(f"{root}/{name}"))
             == count
-            == duckdb.sql(f"select count(*) from '{root}/{name}/*.parquet'").fetchone()[0]
+            == duckdb.sql(f"select count(*) from '{root}/{name}/*.parquet'").fetchall()[0][0]
         )
     for name in ("convergence", "stability", "comparisons"):
         assert len(pd.read_parquet(f"{root}/{name}.parquet")) == len(finished.query(f"from {name}")) > 0
@@ -79,7 +79,10 @@ def test_plain_pandas_and_duckdb_read_the_same_rows(finished):
 
 
 def test_a_query_loads_neither_torch_nor_ray(finished):
-    code = f"import analysis, sys; analysis.load({finished.folder.root!r}).query('from convergence'); print({{'torch', 'ray'}} & set(sys.modules))"
+    code = (
+        f"import analysis, sys; analysis.load({finished.folder.root!r}).query('from convergence'); "
+        f"print({{'torch', 'ray'}} & set(sys.modules))"
+    )
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout == "set()\n"
 
 
@@ -90,7 +93,10 @@ def test_a_folder_of_format_one_opens_whole(tmp_path):
     snapshot = results.snapshot()
     for table, (columns, count, digest) in expected.items():
         listed = ", ".join(f'"{column}"' for column in columns)
-        sql = f"select count(*) as count, md5(string_agg(r, '' order by r)) as digest from (select ({listed})::text as r from {table})"
+        sql = (
+            f"select count(*) as count, md5(string_agg(r, '' order by r)) as digest from (select ({listed})::text as r "
+            f"from {table})"
+        )
         assert snapshot.rows(sql) == [{"count": count, "digest": digest}], table
     assert not results.status().complete, "it should hold an unfinished trial too"
     assert len(results.query("from convergence")) == 2

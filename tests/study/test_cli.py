@@ -28,7 +28,8 @@ def test_bad_input_exits_2_with_the_cause_and_no_traceback(tmp_path, speech):
 def test_query_prints_a_table_csv_or_one_json_array(finished):
     root, sql = (
         finished.folder.root,
-        "select seed, 0.5 as half, 'nan'::double as half, '=1+1' as text from trials where strategy = 'full' and mixtures = 1",
+        "select seed, 0.5 as half, 'nan'::double as half, '=1+1' as text from trials where strategy = 'full' "
+        "and mixtures = 1",
     )
     assert json.loads(emosift("query", root, sql, "--format", "json").stdout) == [
         {"seed": seed, "half": 0.5, "half_1": None, "text": "=1+1"} for seed in range(3)

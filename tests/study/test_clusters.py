@@ -157,7 +157,10 @@ def test_a_study_runs_is_killed_and_resumes_on_s3(tmp_path, speech, monkeypatch)
 
 @isolated
 def test_the_cluster_file_passes_rays_validation_and_opens_only_ssh():
-    code = "import sys, yaml; from ray.autoscaler._private import util; util.validate_config(util.prepare_config(yaml.safe_load(sys.stdin)))"
+    code = (
+        "import sys, yaml; from ray.autoscaler._private import util; "
+        "util.validate_config(util.prepare_config(yaml.safe_load(sys.stdin)))"
+    )
     text = (ROOT / "cluster.yaml").read_text()
     subprocess.run(
         [sys.executable, "-c", code], input=text, text=True, check=True, env=os.environ | DUMMY_AWS, cwd=ROOT

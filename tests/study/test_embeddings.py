@@ -1,5 +1,8 @@
 """With tiny encoders of random weights, so nothing is downloaded."""
 
+import pickle
+from concurrent.futures import CancelledError
+
 import numpy as np
 import pytest
 import torch
@@ -9,6 +12,7 @@ from study import InputError
 from study.corpus.audio import decode
 from study.features.embeddings import EmbeddingSource
 from study.inputs import prepare
+from study.launch.connection import connect
 from study.spec import read_study
 from study.spec.sections import ResourcesSection
 from tests.files import write_study
@@ -44,7 +48,8 @@ def save_model(folder, family, seed=0):
 
 
 def encoder(folder, family, layers=2):
-    return EmbeddingSource(family, layers, folder, ResourcesSection()).encoder()
+    """As a worker gets it."""
+    return pickle.loads(pickle.dumps(EmbeddingSource(family, layers, folder, ResourcesSection()).encoder()))
 
 
 def noise(samples):
@@ -112,3 +117,18 @@ def test_a_folder_that_is_no_speech_encoder_is_refused(tmp_path):
     (tmp_path / "whisper/config.json").write_text('{"model_type": "bert"}')
     with pytest.raises(InputError, match="is a bert model"):
         encoder(tmp_path, "whisper")
+
+
+@isolated
+def test_no_thread_touches_ray_once_the_tasks_are_closed(tmp_path):
+    """A call to a Ray that has shut down would start a new one, with none of the loopback settings."""
+    with connect("local"):
+        import ray
+
+        from study.launch.embedding import EmbeddingTasks
+
+        with EmbeddingTasks(None, ResourcesSection()) as tasks, pytest.raises(InputError, match="AttributeError"):
+            tasks.compute([noise(800)])
+    with pytest.raises(CancelledError):
+        tasks.compute([noise(800)])
+    assert not ray.is_initialized()

@@ -25,7 +25,10 @@ def described(manifest, *fields):
 
 
 def test_emodb_with_its_recognition_rates(tmp_path):
-    table = "Nr.\tSatz\terkannt\tnatürlich\n1\xa0\t03a01Ab.wav\t65,00\xa0\xa0\t35,00\n2\xa0\t03a01Fa.wav\t92,50\xa0\t75,00\n"
+    table = (
+        "Nr.\tSatz\terkannt\tnatürlich\n1\xa0\t03a01Ab.wav\t65,00\xa0\xa0\t35,00\n"
+        "2\xa0\t03a01Fa.wav\t92,50\xa0\t75,00\n"
+    )
     manifest = read(make(tmp_path, ["wav/03a01Fa.wav", "wav/08b10Ld.wav"], **{"erkennung.txt": table}))
     assert described(manifest) == {"03a01Fa": ("03", "happiness"), "08b10Ld": ("08", "boredom")}
     assert manifest.utterances[0].agreement == 0.925
@@ -98,7 +101,8 @@ def test_fau_aibo_with_the_papers_split_and_the_published_counts(tmp_path):
 def test_iemocap_takes_the_speaker_from_the_last_field(tmp_path):
     turns = {"Ses01F_impro01_F000": "neu", "Ses01F_impro01_M000": "fru", "Ses01F_script01_1_M001": "xxx"}
     evaluation = "% [START_TIME - END_TIME] TURN_NAME EMOTION [V, A, D]\n\n" + "".join(
-        f"[6.2901 - 8.2357]\t{turn}\t{code}\t[2.5000, 2.5000, 2.5000]\nC-E2:\tNeutral;\t()\nA-E3:\tval 3; act 2; dom  2;\t()\n\n"
+        f"[6.2901 - 8.2357]\t{turn}\t{code}\t[2.5000, 2.5000, 2.5000]\nC-E2:\tNeutral;\t()\nA-E3:\tval 3; act 2; "
+        "dom  2;\t()\n\n"
         for turn, code in turns.items()
     )
     texts = {

@@ -113,7 +113,7 @@ def test_classes_merge_and_keep(tmp_path):
         classes={"anger": "NEG", "Disgust": "NEG", "neutral": "IDL"},
     )
     assert [(u.id, u.label) for u in utterances] == [("0", "NEG"), ("1", "NEG"), ("3", "IDL")]
-    with pytest.raises(InputError, match="unknown label 'angry'. Did you mean 'anger'"):
+    with pytest.raises(InputError, match=r"unknown label 'angry'. Did you mean 'anger'"):
         labelled(tmp_path, ["anger"], classes=["angry"])
 
 

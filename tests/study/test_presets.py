@@ -87,4 +87,4 @@ def test_init_never_overwrites_and_names_the_presets(tmp_path, speech):
         write_study(speech, "default", tmp_path / "study.yaml")
     assert (tmp_path / "study.yaml").read_text() == "mine"
     with pytest.raises(InputError, match="Did you mean 'le2015'"):
-        write_study(speech, "le", tmp_path / "other.yaml")
+        write_study(speech, "le15", tmp_path / "other.yaml")

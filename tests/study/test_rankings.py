@@ -28,7 +28,10 @@ def study_with(tmp_path, speech, ranking, levels="ucb"):
 
 
 def first_speakers(results):
-    sql = "select variant, list(distinct speaker) as who from selections join trials using (trial) join utterances using (utterance)"
+    sql = (
+        "select variant, list(distinct speaker) as who "
+        "from selections join trials using (trial) join utterances using (utterance)"
+    )
     rows = results.query(f"{sql} where iteration = 1 and ranking != 'random' group by variant")
     return {row.variant: list(row.who) for row in rows.itertuples()}
 

@@ -19,7 +19,10 @@ def test_only_the_corpus_is_required():
 
 
 def test_ids_and_labels_stay_as_typed():
-    text = b"corpus: {path: x, classes: {no: yes, null: 0, NA: 1.0}}\nsplit: {validation: [09, 11], test: [010, 1e3, 1:30]}"
+    text = (
+        b"corpus: {path: x, classes: {no: yes, null: 0, NA: 1.0}}\nsplit: {validation: [09, 11], test: [010, 1e3, "
+        b"1:30]}"
+    )
     study = parse_study(text, Path(), "")
     assert (study.split.validation, study.split.test) == (["09", "11"], ["010", "1e3", "1:30"])
     assert study.corpora[0].classes == {"no": "yes", "null": "0", "NA": "1.0"}

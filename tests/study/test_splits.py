@@ -97,7 +97,8 @@ def test_one_corpus_can_train_and_another_test_with_their_speakers_kept_apart(tm
         tmp_path / "r",
     )
     parts = results.query(
-        "select part, min(speaker), max(speaker), count(*) from splits join utterances using (utterance) group by part order by part"
+        "select part, min(speaker), max(speaker), count(*) from splits join utterances using (utterance) "
+        "group by part order by part"
     )
     assert parts.values.tolist() == [
         ["test", "field/s00", "field/s01", 48],

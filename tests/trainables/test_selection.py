@@ -139,7 +139,7 @@ def test_a_seeds_strategies_share_one_stratified_initial_set():
         fold=replace(all_training(corpus).fold, train=np.arange(100), test=np.arange(100, 110)),
     )
     first = initial(data, "ucb", "ascending")
-    assert np.bincount(data.labels[first]).tolist() == [15, 4, 1]
+    assert np.bincount(data.labels[first]).tolist() == [16, 3, 1]  # of 16, 3.8 and 0.2, with every class in
     assert initial(data, "sus", "random") == first != initial(data, "ucb", "ascending", seed=1)
     assert initial(data, "ucb", "median", initial_seed=0, seed=5) == first
 

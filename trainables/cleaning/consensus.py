@@ -38,7 +38,8 @@ class Consensus(Cleaning):
         for name, members in zip(data.corpus.class_names, data.by_class(data.fold.train), strict=True):
             if len(np.unique(data.corpus.speakers[members])) < 2:
                 raise ValueError(
-                    f"consensus judges a speaker's labels by other speakers', and only one training speaker has {name!r}"
+                    "consensus judges a speaker's labels by other speakers', "
+                    f"and only one training speaker has {name!r}"
                 )
 
     def seconds(self, trial: Trial, data: Dataset, iterations: int) -> float:

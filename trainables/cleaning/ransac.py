@@ -1,4 +1,4 @@
-"""RANSAC-based cleaning (Erdem et al. 2010, section 3.2). Each class has a search of its own; a draw serves them all."""
+"""RANSAC-based cleaning (Erdem et al. 2010, section 3.2). Each class has a search of its own."""
 
 import math
 from collections.abc import Iterator

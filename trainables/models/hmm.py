@@ -35,7 +35,7 @@ class Hmm(NamedTuple):
 
 
 def _densities(coefficients: Tensor, block: Block, mixtures: int) -> tuple[Tensor, Tensor, Tensor]:
-    """Scaled component densities [states, mixtures, columns], their sums, and the states' log-likelihoods [states, frames].
+    """Scaled densities [states, mixtures, columns], their sums, and the states' log-likelihoods [states, frames].
 
     Base 2 because exp2 is four times as fast as exp, and clamped because denormals would slow the next product.
     """
@@ -132,7 +132,7 @@ def _align(emission: Tensor, block: Block, stay: Floats, transitions: Tensor) ->
 
 
 def score_frames(data: Dataset, hmms: Sequence[Hmm], windows: Indices) -> Floats:
-    """[windows, hmms]: log p(frame | the utterance's frames before it), which sums to the utterance's log-likelihood."""
+    """[windows, hmms]: log p(frame | the frames before it), which sums to the utterance's log-likelihood."""
     corpus, (states, mixtures) = data.corpus, hmms[0].weights.shape
     needed = corpus.windows_of(np.unique(corpus.owner[windows])) if states > 1 else windows
     coefficients = [torch.from_numpy(hmm.coefficients()).to(data.device.name) for hmm in hmms]

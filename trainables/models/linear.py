@@ -23,7 +23,7 @@ class Linear(Model):
     max_epochs: int = setting(500, ge=1)
 
     def seconds(self, data: Dataset, windows: float) -> float:
-        return 0.05 + windows / data.corpus.lengths.mean() * (1e-4 if data.corpus.one_vector_each else 1e-5)
+        return 0.05 + windows / float(data.corpus.lengths.mean()) * (1e-4 if data.corpus.one_vector_each else 1e-5)
 
     def fit(self, data: Dataset, windows: Indices, rng: Generator) -> Classifier:
         from trainables.models.logistic import fit_logistic

@@ -95,4 +95,4 @@ class Network(Classifier):
     def score_windows(self, windows: Indices) -> Floats:
         with torch.inference_mode():
             logits = torch.cat([self._forward(x)[1] for x in self._source.batches(windows, _SCORING_BATCH)], dim=1)
-            return logits.float().cpu().numpy().T - self._log_priors
+            return np.asarray(logits.float().cpu().numpy().T - self._log_priors)

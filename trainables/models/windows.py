@@ -41,9 +41,7 @@ class Windows:
         """[windows, features]: the frame at each one's centre."""
         if self._view is None:
             return torch.from_numpy(self._data.normalised(windows)).to(self._device, self._dtype)
-        return (
-            self._view[:, : self.width].unflatten(1, (WIDTH, -1))[:, BEFORE].index_select(0, self._first_rows(windows))
-        )
+        return self._view[:, : self.width].chunk(WIDTH, dim=1)[BEFORE].index_select(0, self._first_rows(windows))
 
     def batches(self, windows: Indices, size: int) -> Iterator[Tensor]:
         """[size, columns] at a time, in the order given."""

@@ -33,7 +33,7 @@ def human(pool: Instances, data: Dataset) -> Floats:
 
 def prototypicality(pool: Instances, data: Dataset) -> Floats:
     """Minus the distance to the centre of the class's training instances."""
-    return -np.linalg.norm(pool.features - pool.class_centres[pool.labels], axis=1)
+    return -np.asarray(np.linalg.norm(pool.features - pool.class_centres[pool.labels], axis=1))
 
 
 SCORES: dict[str, Callable[[Instances, Dataset], Floats]] = {

@@ -48,7 +48,7 @@ def scan(path: Path) -> Folder:
         folders[:] = [] if real in seen else sorted(f for f in folders if f[0] != "." and f != "__MACOSX")
         files += [os.path.join(parent, name) for name in names if name[0] != "." and real not in seen]
         seen.add(real)
-    folder, best = Folder(path), {}
+    folder, best = Folder(path), dict[str, int]()
     for file in sorted(files, key=lambda file: (file.count(os.sep), file)):
         name, suffix = os.path.splitext(os.path.basename(file))
         if suffix.lower() not in AUDIO:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cached_property
 from typing import Any
 
@@ -79,7 +79,7 @@ class Snapshot:
         values = {name: value for name, value in (parameters or {}).items() if not isinstance(value, pa.Table)}
         try:
             statements = self._connection.extract_statements(sql)
-            if len(statements) != 1 or statements[0].type != duckdb.StatementType.SELECT:
+            if len(statements) != 1 or not _is_select(statements[0]):
                 raise ResultsError("a query must be one SELECT statement: results are read-only")
             words = set(re.findall(r"\w+", sql.lower()))
             # One that names no table may ask the catalogue about them all.
@@ -112,3 +112,11 @@ class Snapshot:
     def _dataset(self, name: str, files: list[str]) -> Any:
         paths = [self.folder.path(file) for file in files]
         return ds.FileSystemDataset.from_paths(paths, SCHEMAS[name], _CHECKED, self.folder.filesystem)
+
+
+def _is_select(statement: duckdb.Statement) -> bool:
+    """Any statement with a PIVOT in it has the type MULTI. It is a query if it can stand as a subquery."""
+    with suppress(duckdb.ParserException):
+        if statement.type == duckdb.StatementType.MULTI:
+            return bool(duckdb.extract_statements(f"from ({statement.query.rstrip().removesuffix(';')}\n)"))
+    return statement.type == duckdb.StatementType.SELECT

@@ -92,10 +92,7 @@ def connect(
             if address:
                 _join(address, options)
             else:
-                store = int(1.2 * shared_bytes) + (400 << 20)
-                _start(
-                    scratch, options | {"num_cpus": allocation.cpus(), "object_store_memory": store} | resources, stack
-                )
+                _start(scratch, options | _allocated(shared_bytes) | resources, stack)
         yield Connection(embedded, scratch)
 
 
@@ -111,6 +108,11 @@ def _quiet() -> Iterator[None]:
         finally:
             for logger, level in loggers.items():
                 logger.setLevel(level)
+
+
+def _allocated(shared_bytes: int) -> dict[str, int]:
+    store = int(1.2 * shared_bytes) + (400 << 20)
+    return {"num_cpus": allocation.cpus(), "object_store_memory": store, "_memory": max(allocation.memory() - store, 1)}
 
 
 def _start(scratch: Path, options: dict[str, Any], stack: contextlib.ExitStack) -> None:

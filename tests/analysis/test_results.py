@@ -28,6 +28,8 @@ def contents(folder):
         "create table t as select 1",
         "copy (select 1) to '{root}/trials.parquet'",
         "select 1; copy (select 1) to '{root}/x.csv'",
+        "create table t as pivot trials on kind using count(*)",
+        "copy (pivot trials on kind using count(*)) to '{root}/x.csv'",
         "attach '{root}/x.db'",
         "set enable_external_access = true",
         "select * from read_text('{root}/study.yaml')",

@@ -13,13 +13,13 @@ def cluster(**head):
     assert os.environ.get("EMOSIFT_ISOLATED")
     with (
         tempfile.TemporaryDirectory(dir="/tmp", ignore_cleanup_errors=True) as home,
-        environment(LOOPBACK_ONLY | {"HOME": home}),
+        environment(LOOPBACK_ONLY | {"HOME": home, "RAY_TMPDIR": home}),
     ):
         from ray.cluster_utils import Cluster
 
         with open(f"{home}/ray_bootstrap_config.yaml", "w") as config:
             config.write("{}")
-        nodes = Cluster(initialize_head=True, head_node_args={"include_dashboard": False, "temp_dir": home} | head)
+        nodes = Cluster(initialize_head=True, head_node_args={"include_dashboard": False} | head)
         try:
             yield nodes
         finally:

@@ -1,12 +1,12 @@
 """With tiny encoders of random weights, so nothing is downloaded."""
 
-import pickle
 from concurrent.futures import CancelledError
 
 import numpy as np
 import pytest
 import torch
 import transformers
+from ray import cloudpickle
 
 from study import InputError
 from study.corpus.audio import decode
@@ -49,7 +49,7 @@ def save_model(folder, family, seed=0):
 
 def encoder(folder, family, layers=2):
     """As a worker gets it."""
-    return pickle.loads(pickle.dumps(EmbeddingSource(family, layers, folder, ResourcesSection()).encoder()))
+    return cloudpickle.loads(cloudpickle.dumps(EmbeddingSource(family, layers, folder, ResourcesSection()).encoder()))
 
 
 def noise(samples):

@@ -91,8 +91,7 @@ def test_a_signal_stops_a_run_which_says_how_to_resume_and_a_second_launch_is_re
         start_new_session=True,
         preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     )
-    wait_for(lambda: records_in(out) and analysis.load(out).status().running, process)
-    assert "Running:" in emosift("status", out).stdout
+    wait_for(lambda: records_in(out) and "Running:" in emosift("status", out).stdout, process)
     assert f"another launch (process {process.pid}" in emosift("resume", out, expect=2).stderr
     children = psutil.Process(process.pid).children(recursive=True)
     os.killpg(process.pid, stop)  # as a terminal and a scheduler do

@@ -16,10 +16,10 @@ Floats = NDArray[np.float64]
 SCHEMA = schema(**GROUP, seed=WHOLE, iteration=WHOLE, fraction=NUMBER, validation_uar=NUMBER, test_uar=NUMBER)
 
 WHOLE_SEEDS = """
-    select * from trials where status = 'done'
+    select * from trials where status = 'done' and kind != 'cleaning'
     qualify count(*) over (partition by kind, strategy, variant, model, seed) = (select max(fold) + 1 from splits)
 """
-"""The trials of those seeds that are done on every fold."""
+"""The trials that fit models, of those seeds that are done on every fold."""
 
 # A fold that has used all its data before the others carries its last fit forward. UAR is rounded because equal
 # UARs must tie, whatever order their recalls were added in.

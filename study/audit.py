@@ -119,7 +119,7 @@ def _given_scores(inputs: Inputs, path: Path) -> Floats:
 def _verdicts(inputs: Inputs, belief: Beliefs) -> list[tuple[Utterance, Verdict]]:
     """The faults of the recordings first, then the labels by suspicion."""
     manifest, names = inputs.manifest, inputs.outline[0].class_names
-    suspicion, trusted = belief.suspicion, belief.trusted
+    suspicion, trusted = belief.suspicion, belief.trusted()
     of_label = {}
     for index, utterance in enumerate(manifest.utterances):
         others = np.exp(belief.log_posterior[index]) * (np.arange(len(names)) != belief.labels[index])

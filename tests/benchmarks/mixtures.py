@@ -18,6 +18,15 @@ from trainables.trial import Trial
 PASSES = 20
 
 
+class Started(GMMHMM):
+    """Without the k-means that hmmlearn runs even when it is given every parameter."""
+
+    def _init(self, frames, lengths=None):
+        self.n_features = frames.shape[1]
+        self._init_covar_priors()
+        self._fix_priors_shape()
+
+
 def scikit_mixture(mixtures):
     return GaussianMixture(
         mixtures, covariance_type="diag", max_iter=PASSES, tol=0, init_params="random_from_data", reg_covar=1e-2
@@ -48,15 +57,15 @@ def baum_welch(states, mixtures, utterances):
     windows, model = training_windows(data), GmmHmm(states, mixtures, PASSES, min_gain=0)
     hmm, passes = model.fit_class(data, windows, rng)
 
-    def peer(passes):
-        theirs = GMMHMM(states, mixtures, n_iter=passes, tol=-np.inf, init_params="", params="tmcw")
+    def peer():
+        theirs = Started(states, mixtures, n_iter=2, tol=-np.inf, init_params="", params="tmcw")
         theirs.startprob_, theirs.transmat_ = np.eye(states)[0], np.diag(hmm.stay) + np.diag(1 - hmm.stay[:-1], 1)
         theirs.weights_, theirs.means_, theirs.covars_ = hmm.weights.copy(), hmm.means.copy(), hmm.variances.copy()
         theirs.fit(data.corpus.frames[windows], data.corpus.lengths[data.fold.train])
 
-    ours, one, three = in_turn(lambda: model.fit_class(data, windows, rng), lambda: peer(1), lambda: peer(3), rounds=2)
+    ours, theirs = in_turn(lambda: model.fit_class(data, windows, rng), peer)
     name = f"Baum-Welch pass, {states} states of {mixtures}, {len(windows):,} frames"
-    show(name, "hmmlearn, less its start", ours / passes, (three - one) / 2)
+    show(name, "hmmlearn, less its start", ours / passes, theirs / 2)
 
 
 def ransac(draws, per_class):

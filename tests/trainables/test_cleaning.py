@@ -117,14 +117,29 @@ def test_the_share_of_wrong_labels_is_estimated_without_counting_hard_utterances
     assert beliefs(40 * scores + 7, labels).noise == pytest.approx(noise, abs=0.02)
 
 
+@pytest.mark.parametrize("shares", [[0.25] * 4, [0.7, 0.2, 0.07, 0.03], [0.9, 0.1]])
+@pytest.mark.parametrize("count", [200, 4000])
+def test_a_judge_that_guesses_suspects_nothing_not_even_in_a_rare_class(shares, count):
+    rng = np.random.default_rng(0)
+    labels = rng.choice(len(shares), count, p=shares)
+    assert beliefs(rng.standard_normal((count, len(shares))), labels).trusted().all()
+
+
+@pytest.mark.parametrize("wrong", [1, 30])
+def test_where_all_utterances_are_equally_easy_every_contradiction_is_a_wrong_label(wrong):
+    true = np.arange(150) % 3
+    labels = (true + (np.arange(150) < wrong)) % 3
+    assert np.flatnonzero(~beliefs(np.eye(3)[true], labels).trusted()).tolist() == list(range(wrong))
+
+
 @pytest.mark.parametrize(
     "model", [Linear(), GmmHmm(2, 2, 3), HmmAnn(8, 32, rate=0.05, max_epochs=4)], ids=lambda model: model.kind
 )
 def test_consensus_finds_flipped_labels_with_any_model_and_leaves_clean_ones(model):
-    data = make_data(120)
-    suspects = records(Consensus(2, 4), noisy(data, 0.2), model)[0].rows["suspects"]
+    data = make_data(120, separation=2)
+    suspects = records(Consensus(parts=4), noisy(data, 0.2), model)[0].rows["suspects"]
     assert (suspects["kept"] == suspects["flipped"]).sum() <= 2
-    assert records(Consensus(2, 4), data, model)[0].rows["suspects"]["kept"].sum() >= 119
+    assert records(Consensus(parts=4), data, model)[0].rows["suspects"]["kept"].sum() >= 119
 
 
 def test_consensus_judges_each_utterance_by_models_that_never_heard_its_speaker():

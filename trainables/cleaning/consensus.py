@@ -18,17 +18,19 @@ from trainables.records import History, Record
 from trainables.settings import setting
 from trainables.trial import Trial
 
+_DOUBT = 0.2  # a wrong label costs a judge more than a missing one, so judges shun more than is dropped in the end
+
 
 @dataclass(frozen=True)
 class Consensus(Cleaning):
     name = "consensus"
 
-    rounds: int = setting(3, ge=1, le=100)
+    rounds: int = setting(4, ge=1, le=100)
     parts: int = setting(10, ge=2, le=1000)  # a draw leaves out one of so many groups of speakers
 
     def records(self, trial: Trial, data: Dataset, history: History) -> Iterator[Record]:
         belief = beliefs(self.left_out_scores(trial.model, data, trial.stream()), data.labels[data.fold.train])
-        yield Record(0, {"suspects": suspect_rows(data, belief.suspicion, belief.trusted)}, last=True)
+        yield Record(0, {"suspects": suspect_rows(data, belief.suspicion, belief.trusted())}, last=True)
 
     def iteration_count(self, trial: Trial, data: Dataset) -> int:
         self.check(data)
@@ -46,11 +48,12 @@ class Consensus(Cleaning):
         return self.rounds * self.parts * super().seconds(trial, data, 1)
 
     def left_out_scores(self, model: Model, data: Dataset, rng: Generator) -> Floats:
-        """[training utterances, classes]. Each round's draws train without the suspects of the round before."""
+        """[training utterances, classes]. The mean over the rounds after the first, which train without the doubtful."""
         labels = data.labels[data.fold.train]
-        scores = self._round(model, data, np.ones(len(labels), dtype=bool), rng)
+        scores, later = self._round(model, data, np.ones(len(labels), dtype=bool), rng), []
         for _ in range(1, self.rounds):
-            scores = self._round(model, data, beliefs(scores, labels).trusted, rng)
+            later.append(self._round(model, data, beliefs(scores, labels).trusted(_DOUBT), rng))
+            scores = np.mean(later, axis=0)
         return scores
 
     def _round(self, model: Model, data: Dataset, trusted: Mask, rng: Generator) -> Floats:

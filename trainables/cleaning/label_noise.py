@@ -1,18 +1,21 @@
 """From left-out class scores to the probability that each label is wrong.
 
 The true class follows softmax(sharpness * scores + bias), and a label is swapped for any other with one probability.
-Both are fitted to the given labels by EM. An unsure classifier then shows as low sharpness and wrong labels as
-confident contradictions, so hard utterances are not mistaken for mislabelled ones.
+All three are fitted to the given labels. An unsure classifier then shows as low sharpness and wrong labels as confident
+contradictions, so hard utterances are not mistaken for mislabelled ones.
 """
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
 
 from trainables.data import Floats, Indices, Mask
 
-_STEPS = 200
 _MOST_NOISE = 0.45
+_LEAST_EVIDENCE = math.log(3)  # by which the scores alone must favour another class, or rare classes would be suspects
+# Weak priors, which decide only what the labels leave open.
+_SHARPNESS_SPREAD, _BIAS_SPREAD, _USUAL_NOISE = 0.5, 3, 0.2
 
 
 @dataclass(frozen=True)
@@ -20,6 +23,7 @@ class Beliefs:
     labels: Indices
     noise: float  # the estimated share of wrong labels
     log_posterior: Floats  # [utterances, classes]: of the true class, given the scores and the label
+    contradicted: Mask
 
     @property
     def suspicion(self) -> Floats:
@@ -28,46 +32,52 @@ class Beliefs:
         others = np.logaddexp.reduce(np.where(own, -np.inf, self.log_posterior), axis=1)
         return np.asarray(others - self.log_posterior[own])
 
-    @property
-    def trusted(self) -> Mask:
-        """Labels that are likelier right than wrong, and always the better half of each class."""
+    def trusted(self, doubt: float = 0.5) -> Mask:
+        """Labels that are wrong with no higher probability than `doubt`, and always the better half of each class."""
         suspicion = self.suspicion
         medians = np.array([np.median(suspicion[self.labels == label]) for label in range(self.labels.max() + 1)])
-        return np.asarray(suspicion <= np.maximum(medians, 0)[self.labels])
-
-
-def _log_softmax(values: Floats) -> Floats:
-    values = values - values.max(axis=1, keepdims=True)
-    return np.asarray(values - np.log(np.exp(values).sum(axis=1, keepdims=True)))
+        limits = np.maximum(medians, math.log(doubt / (1 - doubt)))
+        return np.asarray((suspicion <= limits[self.labels]) | ~self.contradicted)
 
 
 def beliefs(scores: Floats, labels: Indices) -> Beliefs:
     """`scores` is [utterances, classes], on any scale, from models that did not train on the utterance."""
+    import torch
+
     count, classes = scores.shape
     scores = scores - scores.mean(axis=1, keepdims=True)
-    scores = scores / (scores.std() or 1)
-    own = np.arange(classes) == labels[:, None]
-    parameters, noise = np.r_[1.0, np.zeros(classes)], 0.1  # sharpness, then the biases
-    for _ in range(_STEPS):
-        log_prior = _log_softmax(parameters[0] * scores + parameters[1:])
-        log_posterior = _log_softmax(log_prior + np.where(own, np.log1p(-noise), np.log(noise / (classes - 1))))
-        posterior = np.exp(log_posterior)
-        before, noise = noise, float(np.clip(1 - posterior[own].mean(), 0.1 / count, _MOST_NOISE))
-        step = _newton_step(scores, np.exp(log_prior), posterior, parameters)
-        parameters += step
-        if max(abs(noise - before), np.abs(step).max() / 100) < 1e-6:
-            break
-    return Beliefs(labels, noise, log_posterior)
+    own_scores = scores[np.arange(count), labels]
+    scaled = torch.from_numpy(scores.T * _gaussian_sharpness(scores, own_scores)).double().contiguous()
+    own = torch.from_numpy(np.arange(classes)[:, None] == labels)
+    parameters = torch.zeros(2 + classes, dtype=torch.float64, requires_grad=True)
+    optimiser = torch.optim.LBFGS([parameters], max_iter=200, tolerance_grad=1e-5, line_search_fn="strong_wolfe")
+
+    def model() -> tuple[torch.Tensor, torch.Tensor, torch.Tensor]:
+        """The sharpened scores, the noise, and log p(true class, label)."""
+        sharpened, noise = parameters[0].exp() * scaled, _MOST_NOISE * (parameters[1] - 1).sigmoid() + 0.1 / count
+        true = (sharpened + parameters[2:, None]).log_softmax(0)
+        return sharpened, noise, true + torch.where(own, 1 - noise, noise / (classes - 1)).log()
+
+    def loss() -> torch.Tensor:
+        optimiser.zero_grad()
+        _, noise, joint = model()
+        spread = (parameters[0] / _SHARPNESS_SPREAD) ** 2 + (parameters[2:] / _BIAS_SPREAD).square().sum()
+        value = spread / 2 + noise / _USUAL_NOISE - joint.logsumexp(0).sum()
+        value.backward()
+        return value
+
+    optimiser.step(loss)
+    with torch.no_grad():
+        sharpened, noise, joint = model()
+        contradicted = sharpened.amax(0) - (sharpened * own).sum(0) > _LEAST_EVIDENCE
+        return Beliefs(labels, float(noise), joint.log_softmax(0).T.numpy(), contradicted.numpy())
 
 
-def _newton_step(scores: Floats, prior: Floats, posterior: Floats, parameters: Floats) -> Floats:
-    """Towards the sharpness and biases that fit `posterior` best. A weak pull to zero keeps them finite."""
-    pull = 0.05
-    centred = scores - (prior * scores).sum(axis=1, keepdims=True)
-    gradient = np.r_[(posterior * centred).sum(), (posterior - prior).sum(axis=0)] - pull * parameters
-    hessian = pull * np.eye(len(parameters))
-    hessian[0, 0] += (prior * centred**2).sum()
-    hessian[0, 1:] = hessian[1:, 0] = (prior * centred).sum(axis=0)
-    hessian[1:, 1:] += np.diag(prior.sum(axis=0)) - prior.T @ prior
-    step = np.linalg.solve(hessian, gradient)
-    return np.asarray(step / max(1, np.abs(step).max()))
+def _gaussian_sharpness(scores: Floats, own: Floats) -> float:
+    """The sharpness if each class's scores were one Gaussian cloud, from medians, which wrong labels move little.
+
+    Where all utterances are equally easy, only this tells wrong labels from a blunt classifier.
+    """
+    scale, centre = scores.std() or 1, np.median(own)
+    spread = max(1.4826 * np.median(np.abs(own - centre)), 0.1 * scale)
+    return float(max(centre / spread**2, 0.05 / scale))

@@ -11,7 +11,7 @@ from analysis.choice import best_full, best_selection, key_of
 from analysis.curves import Curve, against_full, full_fits
 from analysis.significance import paired_t
 from analysis.tables import IN_GROUP
-from analysis.wording import count, interval, p_value, percent, points, strategy_name
+from analysis.wording import count, interval, p_value, percent, points, strategy_name, uar_points
 
 if TYPE_CHECKING:
     from analysis.snapshot import Snapshot
@@ -100,7 +100,7 @@ def _full(snapshot: "Snapshot", full: Curve) -> str:
 def _selection(snapshot: "Snapshot", model: str) -> Iterator[str]:
     if not (rows := snapshot.rows("from convergence where model = $model", model=model)):
         return
-    margin, level = f"{100 * snapshot.margin:g} UAR point{'s' * (snapshot.margin != 0.01)}", _level(snapshot)
+    margin, level = uar_points(snapshot.margin), _level(snapshot)
     tests = snapshot.rows("from against_random where model = $model", model=model)
     if max(row["seeds"] for row in rows) < 2:
         yield (

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from analysis.choice import key_of
 from analysis.tables import IN_GROUP
-from analysis.wording import NONE, Table, interval, p_value, percent, points, strategy_name
+from analysis.wording import NONE, Table, interval, p_value, percent, points, strategy_name, uar_points
 
 if TYPE_CHECKING:
     from analysis.snapshot import Snapshot
@@ -42,8 +42,7 @@ def selection_tables(snapshot: "Snapshot") -> Iterator[Table]:
                 ]
                 for name, row in zip(names, rows, strict=True)
             ],
-            f"Non-inferior: shown on test UAR to be within {100 * snapshot.margin:g} points of the full set "
-            "from there on. "
+            f"Non-inferior: shown on test to be within {uar_points(snapshot.margin)} of the full set from there on. "
             "Mood: first not told apart from it, which does not mean equal. Chosen: non-inferior on validation UAR. "
             + " ".join(mood_notes),
         )
@@ -55,7 +54,8 @@ def selection_tables(snapshot: "Snapshot") -> Iterator[Table]:
                 [name, *_steadiness(stability[key_of(row)]), *_test(tests.get(key_of(row)))]
                 for name, row in zip(names, rows, strict=True)
             ],
-            "Within run is 1 minus the lag-one autocorrelation. The spreads and the gain are in UAR points.",
+            "Within run is 1 minus the lag-one autocorrelation. The spreads and the gain are in UAR points. "
+            "The verdict follows the adjusted p; the interval is unadjusted.",
         )
 
 
@@ -95,19 +95,21 @@ def cleaning_families(snapshot: "Snapshot") -> dict[tuple[str, str], list[tuple[
 def cleaning_tables(snapshot: "Snapshot") -> Iterator[Table]:
     families = cleaning_families(snapshot)
     for (name, family), pairs in families.items():
+        first = 0 if mixtures_of(pairs[0][0]["model"])[1] else 1  # only a GMM-HMM has the first column
+        header = ["Mixtures", "Seeds", "All data", "Cleaned", "Gain", "Adjusted p", "Random drop", "Gain", "Adjusted p"]
         yield Table(
             f"cleaning {name} {family}",
             f"Test UAR in % with and without {name}: {family}",
-            ["Mixtures", "Seeds", "All data", "Cleaned", "Gain", "Adjusted p", "Random drop", "Gain", "Adjusted p"],
+            header[first:],
             [
                 [
-                    str(mixtures_of(row["model"])[1] or NONE),
+                    str(mixtures_of(row["model"])[1]),
                     str(row["seeds"]),
                     *(percent(row[column], 2) for column in ("baseline_uar", "uar")),
                     *_test(row)[::2],
                     percent(control["baseline_uar"], 2) if control else NONE,
                     *_test(control)[::2],
-                ]
+                ][first:]
                 for row, control in pairs
             ],
             "Each gain is the cleaned set's, with a paired t-test across seeds. "
@@ -120,6 +122,7 @@ def cleaning_tables(snapshot: "Snapshot") -> Iterator[Table]:
             **largest._asdict(),
         )
         ahead = {None: "Neither is ahead", "full": "All data is ahead"}.get(row["favours"], "The cleaned set is ahead")
+        unsure = ", not significantly" * (row["favours"] is not None and row["p_adjusted"] >= snapshot.alpha)
         yield Table(
             f"contingency {name} {family}",
             f"Test utterances right and wrong with and without {name}: {largest.model}, seed {row['seed']}",
@@ -129,7 +132,7 @@ def cleaning_tables(snapshot: "Snapshot") -> Iterator[Table]:
                 ["All data wrong", str(row["only_strategy"]), str(row["both_wrong"])],
             ],
             f"McNemar's statistic {row['mcnemar']:.3f}, p {p_value(row['p'])} (adjusted {p_value(row['p_adjusted'])}). "
-            f"{ahead} on accuracy. UAR changes by {points(row['uar_difference'])} points"
+            f"{ahead} on accuracy{unsure}. UAR changes by {points(row['uar_difference'])} points"
             + (
                 f", with an interval over speakers of {interval(row['uar_low'], row['uar_high'])}."
                 if row["uar_low"] is not None

@@ -18,11 +18,16 @@ class Table:
 
 
 def percent(share: float | None, digits: int = 1) -> str:
-    return NONE if share is None else f"{100 * share:.{digits}f}"
+    """Rounded twice, so that a half goes the same way whatever order its mean was summed in."""
+    return NONE if share is None else f"{round(100 * share, 9):.{digits}f}"
 
 
 def points(difference: float | None) -> str:
-    return NONE if difference is None else f"{100 * difference + 0:+.2f}".replace("-0.00", "+0.00")
+    return NONE if difference is None else f"{round(100 * difference, 9):+.2f}".replace("-0.00", "+0.00")
+
+
+def uar_points(margin: float) -> str:
+    return f"{100 * margin:g} UAR point{'s' * (margin != 0.01)}"
 
 
 def interval(low: float | None, high: float | None) -> str:

@@ -1,5 +1,6 @@
 """The `emosift` command. Each subcommand imports what it needs, so that `--help` and `status` answer at once."""
 
+import io
 import shlex
 import sys
 from collections.abc import Callable
@@ -219,6 +220,8 @@ def _print_status(results: "Results") -> None:
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a pipe's own encoding may lack the letters of a label
+        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
     try:
         app(prog_name="emosift")
     except ValueError as error:

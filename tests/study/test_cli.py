@@ -1,4 +1,5 @@
 import json
+import os
 import subprocess
 import sys
 
@@ -42,6 +43,12 @@ def test_query_prints_a_table_csv_or_one_json_array(finished):
     assert json.loads(emosift("query", root, "from trials where false", "--format", "json").stdout) == []
     assert "mood_iteration" in emosift("query", root).stdout
     assert "one SELECT" in emosift("query", root, "drop view trials", expect=2).stderr
+
+
+def test_output_is_utf8_in_any_locale(finished):
+    ascii_only = os.environ | {"PYTHONIOENCODING": "ascii"}
+    done = emosift("query", finished.folder.root, "select 'Ärger' as a", "--format", "csv", env=ascii_only)
+    assert done.stdout == "a\nÄrger\n"
 
 
 def test_resume_with_nothing_left_prints_the_findings_and_the_papers_tables(finished, tmp_path):

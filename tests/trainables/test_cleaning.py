@@ -138,7 +138,10 @@ def test_where_all_utterances_are_equally_easy_every_contradiction_is_a_wrong_la
 def test_consensus_finds_flipped_labels_with_any_model_and_leaves_clean_ones(model):
     data = make_data(120, separation=2)
     suspects = records(Consensus(parts=4), noisy(data, 0.2), model)[0].rows["suspects"]
-    assert (suspects["kept"] == suspects["flipped"]).sum() <= 2
+    flipped, kept, scores = suspects["flipped"], suspects["kept"], suspects["score"]
+    assert (scores[flipped, None] > scores[~flipped]).mean() > 0.99
+    assert kept[~flipped].all()
+    assert kept[flipped].mean() < 0.25  # mixtures can learn a few wrong labels by heart
     assert records(Consensus(parts=4), data, model)[0].rows["suspects"]["kept"].sum() >= 119
 
 

@@ -48,7 +48,7 @@ class Consensus(Cleaning):
         return self.rounds * self.parts * super().seconds(trial, data, 1)
 
     def left_out_scores(self, model: Model, data: Dataset, rng: Generator) -> Floats:
-        """[training utterances, classes]. The mean over the rounds after the first, which train without the doubtful."""
+        """[training utterances, classes]. The mean of the rounds after the first, which shun doubtful labels."""
         labels = data.labels[data.fold.train]
         scores, later = self._round(model, data, np.ones(len(labels), dtype=bool), rng), []
         for _ in range(1, self.rounds):

@@ -6,5 +6,5 @@ split:
   test: [1005, 1007, 1012, 1014, 1019, 1021, 1026, 1028, 1033, 1035, 1040, 1042, 1047]
 features: {normalize: speaker}
 model: {kind: hmm-ann, hidden: 128, batch: 512, rate: 0.04, min_rate: 0.002}
-selection: {levels: [ucb, sucb, sus], iterations: 8}
+selection: {levels: [ucb, sucb], iterations: 8}
 seeds: 6

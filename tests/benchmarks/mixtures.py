@@ -68,6 +68,20 @@ def baum_welch(states, mixtures, utterances):
     show(name, "hmmlearn, less its start", ours / passes, theirs / 2)
 
 
+def training(states, mixtures, utterances):
+    data, rng = speech_sized(utterances), np.random.default_rng(0)
+    windows, model = training_windows(data), GmmHmm(states, mixtures, PASSES, min_gain=0)
+
+    def peer():
+        theirs = GMMHMM(states, mixtures, n_iter=PASSES, tol=-np.inf, init_params="mcw", params="tmcw")
+        theirs.startprob_, theirs.transmat_ = np.eye(states)[0], 0.99 * np.eye(states) + 0.01 * np.eye(states, k=1)
+        theirs.transmat_[-1, -1] = 1
+        theirs.fit(data.corpus.frames[windows], data.corpus.lengths[data.fold.train])
+
+    times = in_turn(lambda: model.fit_class(data, windows, rng), peer, rounds=2)
+    show(f"Training, {states} states of {mixtures}, {len(windows):,} frames", f"hmmlearn, {PASSES} passes", *times)
+
+
 def ransac(draws, per_class):
     data, search = (
         speech_sized(2 * per_class, classes=2),
@@ -98,8 +112,9 @@ def main():
     with threadpool_limits(1):
         for shape in [(16, 240), (160, 240), (16, 20), (56, 1000)]:
             em(*shape)
-        for shape in [(2, 16, 240), (3, 40, 40)]:
+        for shape in [(2, 16, 240), (2, 160, 120), (3, 40, 40)]:
             baum_welch(*shape)
+        training(2, 16, 240)
         ransac(100, 700)
         ransac(100, 60)
 

@@ -1,14 +1,19 @@
-"""The UCB study on EmoDB as a plain PyTorch script in a process pool. Prints how many windows it trained on."""
+"""The UCB study on EmoDB as a plain PyTorch script in a process pool.
+
+Prints the seconds before the first trial, the trials' own seconds, the windows trained on and the full fits' UAR.
+"""
 
 import copy
 import json
 import os
 import sys
+import time
 from concurrent.futures import ProcessPoolExecutor
 from itertools import product
 from pathlib import Path
 
 import numpy as np
+import psutil
 import soundfile
 import torch
 
@@ -68,6 +73,7 @@ def fit(utterances, validate):
 def trial(ranking, seed):
     torch.set_num_threads(1)
     torch.manual_seed(seed)
+    start = time.perf_counter()
     rng, validate, test, trained, curve = np.random.default_rng(seed), scorer(VALIDATION), scorer(TEST), 0, []
     selected = (
         list(TRAIN)
@@ -96,13 +102,14 @@ def trial(ranking, seed):
                     "descending": -1 - np.arange(k),
                 }
                 selected += list(members[picks.get(ranking, rng.permutation(len(members))[:k])])
-    return trained, curve[-1]
+    return time.perf_counter() - start, trained, curve[-1]
 
 
 if __name__ == "__main__":
     torch.set_num_threads(1)
     WINDOWS = load_windows()
+    ready = time.time() - psutil.Process().create_time()
     with ProcessPoolExecutor(len(os.sched_getaffinity(0))) as pool:
         jobs = product([*STUDY["selection"]["rankings"], "full"], range(STUDY["seeds"]))
-        trained, uars = zip(*pool.map(trial, *zip(*jobs, strict=True)), strict=True)
-    print(sum(trained), np.mean(uars))
+        seconds, trained, uars = zip(*pool.map(trial, *zip(*jobs, strict=True)), strict=True)
+    print(ready, sum(seconds), sum(trained), np.mean(uars))

@@ -1,9 +1,12 @@
-"""A selection study on EmoDB from the shell, from an empty cache, against a plain script. Takes half an hour."""
+"""A selection study on EmoDB from the shell, from an empty cache, against a plain script.
+
+The script runs a quarter of the seeds. Its trials' time is scaled to as many windows as ours trained on, since the
+schedule stops each fit after its own number of epochs, and is spread evenly over the cores, which favours it.
+"""
 
 import json
 import subprocess
 import sys
-import time
 
 import numpy as np
 import torch
@@ -44,11 +47,12 @@ if __name__ == "__main__":
         [work] = analysis.load(folder / "results").query(WORK).itertuples()
     outside = 1 - (work.fitting + work.scored * seconds_to_score_a_window()) / (ours.seconds * cpus())
     figure("Share of the run's core time outside fitting and scoring", f"{outside:.1%} of {ours.seconds:.0f} s")
-    start = time.perf_counter()
-    script = [sys.executable, "-m", "tests.benchmarks.plain_study", corpus, json.dumps(STUDY)]
-    trained, uar = map(float, subprocess.run(script, stdout=subprocess.PIPE, check=True).stdout.split())
-    theirs = time.perf_counter() - start
-    show("A whole selection study", "a plain script in a pool", ours.seconds, theirs)
-    # The schedule stops each fit after its own number of epochs.
-    show("  for the same number of windows trained on", "the same", ours.seconds, theirs * work.trained / trained)
+    script = [sys.executable, "-m", "tests.benchmarks.plain_study", corpus, json.dumps(STUDY | {"seeds": cpus()})]
+    ready, busy, trained, uar = map(float, subprocess.run(script, stdout=subprocess.PIPE, check=True).stdout.split())
+    show(
+        "A whole selection study",
+        "a plain script in a pool",
+        ours.seconds,
+        ready + busy / cpus() * work.trained / trained,
+    )
     figure("  test UAR of the full fits", f"{work.uar:.1%} against {uar:.1%}")

@@ -89,7 +89,7 @@ class BaumWelch:
                     occupancy, emission = _align(_on_grid(emission, block), block, hmm.stay, transitions)
                     share[:, : len(block.positions)] *= occupancy
                 likelihood += emission.sum(dtype=torch.float64)
-                sums += product(densities.mul_(share[:, None]).flatten(0, 1), block.moments.T)
+                sums += product(block.moments, densities.mul_(share[:, None]).flatten(0, 1).T).T
         hmm, starved = self._maximise(hmm, sums.cpu().numpy().reshape(states, mixtures, -1), transitions.cpu().numpy())
         return hmm, likelihood.item() / self._count, starved
 

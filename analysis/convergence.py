@@ -10,7 +10,7 @@ import numpy as np
 
 from analysis.curves import Curve, Floats, against_full, full_fits
 from analysis.significance import mood, t_quantile
-from analysis.tables import GROUP, NUMBER, TEXT, WHOLE, schema
+from analysis.tables import FLAG, GROUP, NUMBER, TEXT, WHOLE, schema
 
 if TYPE_CHECKING:
     from analysis.snapshot import Snapshot
@@ -24,6 +24,7 @@ SCHEMA = schema(
     mood_paper_fraction=NUMBER,
     noninferior_iteration=WHOLE,
     noninferior_fraction=NUMBER,
+    at_most=FLAG,
     supported_margin=NUMBER,
     seeds_needed=WHOLE,
     chosen_iteration=WHOLE,
@@ -31,6 +32,8 @@ SCHEMA = schema(
     chosen_test_uar=NUMBER,
     note=TEXT,
 )
+
+_POWER = 0.8
 
 
 class Point(NamedTuple):
@@ -40,6 +43,7 @@ class Point(NamedTuple):
     note: str = ""
     supported_margin: float | None = None
     seeds_needed: int | None = None
+    at_most: bool = False  # an earlier iteration may do as well
 
 
 def mood_seeds_needed(fits_per_seed: float, alpha: float) -> int:
@@ -67,8 +71,8 @@ def mood_point(uars: Floats, reference: Floats, alpha: float) -> Point:
 def noninferior_point(differences: Floats, margin: float, alpha: float) -> Point:
     """The first iteration from which the one-sided t bound on the [seeds, iterations] differences stays above -margin.
 
-    The last iteration passes by definition. It is a finding only if the one before could have passed, or is shown to
-    be worse: otherwise the seeds are too few to tell.
+    The last iteration passes by definition. The point is what the strategy needs only if the iteration before it is
+    shown to lose more than the margin. Otherwise that one may have failed by chance, and the point is an upper bound.
     """
     seeds, iterations = differences.shape
     if seeds < 2:
@@ -79,21 +83,27 @@ def noninferior_point(differences: Floats, margin: float, alpha: float) -> Point
     if not len(failing):
         return Point(0)
     last = int(failing[-1])
-    if half[last] <= margin or mean[last] + half[last] < -margin:
+    if mean[last] + half[last] <= -margin:
         return Point(last + 1)
     needed = seeds_for_margin(float(spread[last]), margin, alpha)
+    if needed <= seeds:
+        return Point(last + 1, "Less data may do: the step before lies too near the margin to tell.", at_most=True)
     limit = (
-        f"{seeds} seeds support a margin of {100 * half[last]:.1f} points, and {100 * margin:g} needs about {needed}."
+        f"{seeds} seeds support a margin of {100 * half[last]:.1f} points at best, "
+        f"and {100 * margin:g} needs about {needed}."
     )
-    if last + 1 == iterations - 1:
+    if last + 1 == iterations - 1 and half[last] > margin:
         return Point(None, f"Non-inferiority is undecided: {limit}", float(half[last]), needed)
-    return Point(last + 1, f"Less data may do: {limit}", float(half[last]), needed)
+    return Point(last + 1, f"Less data may do: {limit}", float(half[last]), needed, at_most=True)
 
 
 def seeds_for_margin(spread: float, margin: float, alpha: float) -> int:
-    """The fewest seeds whose one-sided bound is no wider than the margin."""
-    least = max(2, int((t_quantile(1 - alpha, 10**6) * spread / margin) ** 2))
-    return next(n for n in count(least) if t_quantile(1 - alpha, n - 1) * spread / math.sqrt(n) <= margin)
+    """The fewest seeds with which a subset that is as good as the full set passes four times in five."""
+
+    def width(seeds: int) -> float:
+        return (t_quantile(1 - alpha, seeds - 1) + t_quantile(_POWER, seeds - 1)) * spread / margin
+
+    return next(seeds for seeds in count(max(2, int(width(10**6) ** 2))) if width(seeds) <= math.sqrt(seeds))
 
 
 def rows(snapshot: "Snapshot") -> Iterator[dict[str, Any]]:
@@ -125,6 +135,7 @@ def _row(curve: Curve, fits: dict[str, dict[int, list[float]]], margin: float, a
         "mood_paper_fraction": at(curve.paper_fraction, published.iteration),
         "noninferior_iteration": matched.iteration,
         "noninferior_fraction": at(curve.fraction, matched.iteration),
+        "at_most": matched.at_most,
         "supported_margin": matched.supported_margin,
         "seeds_needed": matched.seeds_needed,
         "chosen_iteration": chosen,

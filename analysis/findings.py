@@ -119,8 +119,8 @@ def _selection(snapshot: "Snapshot", model: str) -> Iterator[str]:
     else:
         row, curve = best
         gaps = against_full(curve, full_fits(snapshot.curves, model, "test"), "test")[:, row["chosen_iteration"]]
-        gap, one_sided = paired_t(gaps, snapshot.alpha), paired_t(gaps, 2 * snapshot.alpha)
-        low, high = (gap.mean if bound is None else bound for bound in (one_sided.low, one_sided.high))
+        gap = paired_t(gaps, 2 * snapshot.alpha)
+        low, high = (gap.mean if bound is None else bound for bound in (gap.low, gap.high))
         verdict = (
             "confirms"
             if low > -snapshot.margin
@@ -133,8 +133,8 @@ def _selection(snapshot: "Snapshot", model: str) -> Iterator[str]:
             "set: "
             f"{percent(row['chosen_fraction'], 0)}% of the training data. On test that subset reaches "
             f"{percent(row['chosen_test_uar'])}% against {percent(row['full_uar'])}% for all full fits "
-            f"({points(gap.mean)} points, "
-            f"{level} interval {interval(gap.low, gap.high)}), which {verdict} it."
+            f"({points(gap.mean)} points, between the one-sided {level} bounds {points(low)} and {points(high)}), "
+            f"which {verdict} it."
         )
         if row["strategy"].endswith("-random"):
             yield "That is the random control, so no ranking was needed to get there."
@@ -198,6 +198,17 @@ def _cleaning(snapshot: "Snapshot", model: str) -> Iterator[str]:
                 f"{_verdict(row, _level(snapshot))}."
                 for row in own
             ]
+            [speakers] = snapshot.rows(
+                "select count(uar_low) as seeds, count(*) filter (uar_low > 0) as gains, "
+                f"count(*) filter (uar_high < 0) as losses from comparisons where {IN_GROUP} and baseline = 'full'",
+                **key_of(own[0])._asdict(),
+            )
+            verdicts.append(
+                "That is for these test utterances; over test speakers, a gain against all the data is shown in "
+                f"{speakers['gains']} of {count(speakers['seeds'], 'seed')}, and a loss in {speakers['losses']}."
+                if speakers["seeds"]
+                else "That is for these test utterances: their speakers are too few to say anything of others."
+            )
             few = (
                 f" Too few seeds: {own[0]['seeds']} can show only a large effect."
                 if 1 < own[0]["seeds"] < _FEW_SEEDS

@@ -42,7 +42,8 @@ def selection_tables(snapshot: "Snapshot") -> Iterator[Table]:
                 ]
                 for name, row in zip(names, rows, strict=True)
             ],
-            f"Non-inferior: shown on test to be within {uar_points(snapshot.margin)} of the full set from there on. "
+            f"Non-inferior: shown on test to be within {uar_points(snapshot.margin)} of the full set from there on; "
+            "at most, if less was not shown to lose more than that. "
             "Mood: first not told apart from it, which does not mean equal. Chosen: non-inferior on validation UAR. "
             + " ".join(mood_notes),
         )
@@ -62,7 +63,7 @@ def selection_tables(snapshot: "Snapshot") -> Iterator[Table]:
 def _noninferior(row: Row) -> str:
     if row["noninferior_iteration"] is None:
         return "undecided" + (f" (needs {row['seeds_needed']} seeds)" if row["seeds_needed"] else "")
-    return ("at most " if row["seeds_needed"] else "") + percent(row["noninferior_fraction"], 0)
+    return ("at most " if row["at_most"] else "") + percent(row["noninferior_fraction"], 0)
 
 
 def _steadiness(row: Row) -> list[str]:

@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 from scipy import stats
+from statsmodels.stats.power import TTestPower
 from statsmodels.tsa.stattools import acf
 
 import analysis
@@ -97,7 +98,10 @@ def test_moods_test_gives_no_point_where_it_could_not_reject():
 def test_too_few_seeds_are_undecided_rather_than_needing_all_the_data():
     noisy = np.array([[-0.2, -0.02, 0], [-0.2, 0.02, 0], [-0.2, 0, 0]])
     point = noninferior_point(noisy, 0.01, 0.05)
-    assert (point.iteration, point.seeds_needed) == (None, 13)  # t(12) * 0.02 / sqrt(13) is 0.0099
+    assert (point.iteration, point.seeds_needed) == (
+        None,
+        np.ceil(TTestPower().solve_power(0.5, None, 0.05, 0.8, "larger")),
+    )
     assert point.supported_margin == pytest.approx(2.92 * 0.02 / np.sqrt(3), rel=1e-3)
     assert noninferior_point(noisy - [0, 0.2, 0], 0.01, 0.05).iteration == 2
     assert noninferior_point(noisy[:1], 0.01, 0.05).iteration is None
@@ -107,6 +111,13 @@ def test_too_few_seeds_are_undecided_rather_than_needing_all_the_data():
 def test_a_subset_at_the_margin_passes_in_about_one_case_of_twenty(seeds, spread):
     runs = np.random.default_rng(0).normal([-0.01, 0], spread, (3000, seeds, 2))
     assert 0.03 < np.mean([noninferior_point(run, 0.01, 0.05).iteration == 0 for run in runs]) < 0.062
+
+
+@pytest.mark.parametrize(("seeds", "spread", "iterations"), [(10, 0.01, 40), (10, 0.015, 15), (13, 0.02, 40)])
+def test_subsets_as_good_as_the_full_set_are_hardly_ever_said_to_need_more_data(seeds, spread, iterations):
+    runs = np.random.default_rng(0).normal(0, spread, (500, seeds, iterations))
+    points = [noninferior_point(run, 0.01, 0.05) for run in runs]
+    assert np.mean([bool(point.iteration) and not point.at_most for point in points]) < 0.01
 
 
 def test_equal_strategies_raise_a_false_alarm_in_one_study_of_twenty_at_most():

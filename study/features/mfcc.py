@@ -1,7 +1,7 @@
 """12 cepstra and log energy with deltas and delta-deltas, from 25 ms Hamming frames every 10 ms, as Kaldi has them."""
 
 import numpy as np
-import scipy.fft
+import scipy.fftpack
 from numpy.lib.stride_tricks import as_strided
 
 from study.corpus.audio import RATE
@@ -16,15 +16,15 @@ _WINDOW = np.hamming(FRAME).astype(np.float32)
 
 
 def _mel_bands() -> Floats:
-    """[2 * bins, bands]. Each row is there twice, to sum a bin's squared real and imaginary parts in the product."""
+    """[_FFT, bands]: a row for each bin's real and imaginary part, of which the first and last bins have only one."""
     low, high, *bins = np.log1p(np.r_[20, RATE / 2, np.fft.rfftfreq(_FFT, 1 / RATE)] / 700)
     edges, width = np.linspace(low, high, _BANDS + 2, retstep=True)
     triangles = np.maximum(0, 1 - np.abs(np.array(bins)[:, None] - edges[1:-1]) / width)
-    return np.repeat(triangles, 2, axis=0).astype(np.float32)
+    return np.repeat(triangles, 2, axis=0)[1:-1].astype(np.float32)
 
 
 _MEL = _mel_bands()
-_DCT = scipy.fft.dct(np.eye(_BANDS), norm="ortho")[:, :_CEPSTRA]
+_DCT = scipy.fftpack.dct(np.eye(_BANDS), norm="ortho")[:, :_CEPSTRA]
 _DCT = (_DCT * (1 + _LIFTER / 2 * np.sin(np.pi * np.arange(_CEPSTRA) / _LIFTER))).astype(np.float32)
 
 
@@ -39,8 +39,11 @@ def mfcc(samples: Floats) -> Floats:
     signal = np.zeros((count - 1) * HOP + FRAME, dtype=np.float32)
     np.multiply(samples[: len(signal)], 32768, out=signal[: len(samples)])
     features = np.empty((count, WIDTH), dtype=np.float32)
-    for first in range(0, count, _PIECE):
-        features[first : first + _PIECE, :_CEPSTRA] = _static(signal[first * HOP : (first + _PIECE - 1) * HOP + FRAME])
+    with np.errstate():
+        np.setbufsize(_FFT)  # numpy would copy the frames into a longer buffer for every operation
+        for first in range(0, count, _PIECE):
+            piece = signal[first * HOP : (first + _PIECE - 1) * HOP + FRAME]
+            features[first : first + _PIECE, :_CEPSTRA] = _static(piece)
     for start in (_CEPSTRA, 2 * _CEPSTRA):
         features[:, start : start + _CEPSTRA] = _deltas(features[:, start - _CEPSTRA : start])
     return features
@@ -63,7 +66,8 @@ def _static(signal: Floats) -> Floats:
     np.subtract(_frames(emphasised, count), mean * (1 - _PREEMPHASIS), out=centred)
     centred[:, 0] = first
     centred *= _WINDOW
-    spectrum = scipy.fft.rfft(padded, overwrite_x=True).view(np.float32)
+    # Unlike scipy.fft, this works in place. The page faults of a second buffer would cost more than the FFT.
+    spectrum = scipy.fftpack.rfft(padded, overwrite_x=True)
     cepstra: Floats = np.log(np.maximum(np.square(spectrum, out=spectrum) @ _MEL, _FLOOR)) @ _DCT
     cepstra[:, 0] = np.log(np.maximum(energy, _FLOOR))
     return cepstra

@@ -130,8 +130,7 @@ def _selection(snapshot: "Snapshot", model: str) -> Iterator[str]:
         )
         yield (
             f"On validation UAR, {strategy_name(row, rows)} needs the least data to come within {margin} of the full "
-            "set: "
-            f"{percent(row['chosen_fraction'], 0)}% of the training data. On test that subset reaches "
+            f"set: {percent(row['chosen_fraction'], 0)}% of the training data. On test that subset reaches "
             f"{percent(row['chosen_test_uar'])}% against {percent(row['full_uar'])}% for all full fits "
             f"({points(gap.mean)} points, between the one-sided {level} bounds {points(low)} and {points(high)}), "
             f"which {verdict} it."
@@ -145,8 +144,7 @@ def _selection(snapshot: "Snapshot", model: str) -> Iterator[str]:
         needed = [row["seeds_needed"] for row in undecided if row["seeds_needed"]]
         yield (
             f"Too few seeds: on test UAR, it is undecided for {len(undecided)} of {len(rows)} strategies whether less "
-            "data "
-            f"would do.{f' About {np.median(needed):.0f} seeds would support this margin.' if needed else ''}"
+            f"data would do.{f' About {np.median(needed):.0f} seeds would support this margin.' if needed else ''}"
         )
     yield _against_random(tests, rows)
 

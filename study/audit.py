@@ -53,8 +53,7 @@ def audit_corpus(target: Path, to: Path, embedding: str | None = None, probabili
         f"Wrote {count(len(verdicts), 'row')} to {to}, the most suspect first: {tally['keep']:,} keep, "
         f"{tally['relabel']:,} relabel, {tally['drop']:,} drop. The judging model agrees with the labels at "
         f"{percent(float(uar))}% UAR, and puts the share of wrong labels at {percent(belief.noise)}%. "
-        "These are a model's "
-        "verdicts: listen before you act. Apply them to training data only, "
+        "These are a model's verdicts: listen before you act. Apply them to training data only, "
         "as a test set cleaned by a model flatters models."
     )
 

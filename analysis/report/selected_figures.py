@@ -67,9 +67,8 @@ def _prosody(selected: Selected, curves: list[Curve]) -> Plot:
     legend(figure, handles)
     caption = (
         "As Figure 2 of Le and Mower Provost (2015): the utterances or windows added at each iteration, by class. "
-        "Values "
-        "are z-normalised by speaker and squashed by a sigmoid, so a mean of 0.5 is the speaker's own. A class has no "
-        f"point where none of it was added. Model: {curves[0].key.model}."
+        "Values are z-normalised by speaker and squashed by a sigmoid, so a mean of 0.5 is the speaker's own. "
+        f"A class has no point where none of it was added. Model: {curves[0].key.model}."
     )
     return Plot("pitch and intensity", caption, figure)
 
@@ -92,7 +91,6 @@ def _positions(selected: Selected, curve: Curve) -> Plot:
         "As Figure 3 of Le and Mower Provost (2015): "
         f"where in their utterances lie the windows that {curve.key.strategy} "
         f"added at each iteration. Lighter is more, an even spread is {100 // _BINS}%, "
-        "and white means that none of the "
-        f"class was added. Model: {curve.key.model}."
+        f"and white means that none of the class was added. Model: {curve.key.model}."
     )
     return Plot("window positions", caption, figure)

@@ -86,8 +86,7 @@ def _column(sheet: Sheet, meaning: str, keys: list[str], named: bool) -> list[st
     if any(sheet.column(index) != sheet.column(found[0]) for index in found[1:]):
         raise InputError(
             f"{sheet.path}: the columns {' and '.join(repr(sheet.header[index]) for index in found)} differ, "
-            "and either "
-            f"could be the {meaning}. Choose with corpus.columns: {{{meaning}: NAME}}"
+            f"and either could be the {meaning}. Choose with corpus.columns: {{{meaning}: NAME}}"
         )
     return sheet.column(found[0]) if found else []
 

@@ -1,9 +1,5 @@
 """One launch, from a validated study to its results."""
 
-import signal
-import threading
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 
 from analysis import Results
@@ -12,6 +8,7 @@ from study import allocation
 from study.errors import InputError, TrialsFailedError
 from study.inputs import Inputs, prepare
 from study.launch.connection import callers_ray, cluster_address, connect
+from study.launch.signals import terminate_as_interrupt
 from study.needs import Needs
 from study.plan import Planned, Planner
 from study.problems import corpus_problems
@@ -34,7 +31,7 @@ def stored_study(folder: Folder) -> Study:
 
 
 def run_study(study: Study, folder: Folder, address: str | None, verbose: bool) -> Results:
-    with _terminate_as_interrupt():
+    with terminate_as_interrupt():
         address = cluster_address(address)
         check_claim(folder)
         inputs = prepare(study)
@@ -74,20 +71,7 @@ def _launch(
     cpus = min(allocation.cpus(), max(1, int(needs.trials_at_once() * cpu)))
     shared = inputs.feature_bytes + inputs.outline[0].owner.nbytes
     # Ray installs a handler of its own, so ours goes in again.
-    with connect(address, verbose, shared, num_cpus=cpus) as connection, _terminate_as_interrupt():
+    with connect(address, verbose, shared, num_cpus=cpus) as connection, terminate_as_interrupt():
         from study.launch.rounds import run_rounds
 
         run_rounds(inputs, planner, store, connection, verbose)
-
-
-@contextmanager
-def _terminate_as_interrupt() -> Iterator[None]:
-    """SIGTERM, which schedulers send before they pre-empt, stops a run as Ctrl-C does."""
-    if threading.current_thread() is not threading.main_thread():
-        yield
-        return
-    before = signal.signal(signal.SIGTERM, signal.default_int_handler)
-    try:
-        yield
-    finally:
-        signal.signal(signal.SIGTERM, before or signal.SIG_DFL)

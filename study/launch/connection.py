@@ -22,6 +22,7 @@ from typing import Any
 import trainables
 from study import allocation
 from study.errors import InputError
+from study.launch.signals import ray_deaf_to_sigterm
 
 LOOPBACK_ONLY = {
     "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",
@@ -128,7 +129,7 @@ def _start(scratch: Path, options: dict[str, Any], stack: contextlib.ExitStack) 
     workers = {"HOME": str(Path.home())}
     entries = [os.path.abspath(entry) for entry in os.environ.get("PYTHONPATH", "").split(os.pathsep) if entry]
     private = {"HOME": str(scratch), "PYTHONUSERBASE": site.getuserbase(), "PYTHONPATH": os.pathsep.join(entries)}
-    with environment(private), contextlib.chdir(scratch):
+    with environment(private), contextlib.chdir(scratch), ray_deaf_to_sigterm():
         ray.init("local", include_dashboard=False, runtime_env={"env_vars": workers}, _temp_dir=str(scratch), **options)
 
 

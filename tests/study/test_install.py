@@ -6,8 +6,6 @@ import sys
 import sysconfig
 import venv
 
-import pytest
-
 import analysis
 from tests.processes import NAMESPACE, ROOT, namespaces_work
 
@@ -18,9 +16,9 @@ def run(*command, **options):
     return done
 
 
-@pytest.mark.parametrize("source", ["wheel", "git"])
-def test_an_install_runs_the_demo_beside_the_users_own_analysis_and_study_modules(tmp_path, source):
-    checkout, environment, work = tmp_path / "checkout", tmp_path / "environment", tmp_path / "work"
+def install(source, tmp_path):
+    """Gives the command of a new environment."""
+    checkout, environment = tmp_path / "checkout", tmp_path / source
     for name in ("analysis", "study", "trainables"):
         shutil.copytree(ROOT / name, checkout / name, ignore=shutil.ignore_patterns("__pycache__"))
     for name in ("pyproject.toml", "README.md"):
@@ -38,20 +36,25 @@ def test_an_install_runs_the_demo_beside_the_users_own_analysis_and_study_module
     (packages / "borrowed.pth").write_text(sysconfig.get_path("purelib"))  # its own .pth files are not followed
     run(environment / "bin/python", *pip[1:], "install", "--ignore-installed", *offline, package, cwd=tmp_path)
     shutil.rmtree(checkout)
-    work.mkdir()
-    assert run(
-        environment / "bin/python", "-c", "import trainables; print(trainables.__file__)", cwd=work
-    ).stdout.startswith(str(packages))
+    imported = run(environment / "bin/python", "-c", "import trainables; print(trainables.__file__)", cwd=tmp_path)
+    assert imported.stdout.startswith(str(packages))
+    return environment / "bin/emosift"
+
+
+def test_a_wheel_and_a_git_install_run_the_demo_beside_the_users_own_analysis_and_study_modules(tmp_path):
+    (work := tmp_path / "work").mkdir()
     for name in ("analysis.py", "study.py"):
         (work / name).write_text("raise SystemExit('the user\\'s own module was imported')")
 
-    done = run(*NAMESPACE * namespaces_work(), environment / "bin/emosift", "demo", cwd=work)
-    assert "The corpus is synthetic" in done.stdout
-    assert "ray" not in done.stderr.lower()
-    assert (work / "demo/report.html").is_file()
-    results = analysis.load(work / "demo")
-    assert results.status().complete
-    assert "worse" in set(results.query("from against_random").verdict), (
-        "the demo should be hard enough for strategies to differ"
-    )
+    for source, left in (("wheel", 120), ("git", 4)):  # the second keeps most of the first's trials, to save a minute
+        for file in sorted(work.glob("demo/iterations/*"))[:left]:
+            file.unlink()
+        done = run(*NAMESPACE * namespaces_work(), install(source, tmp_path), "demo", cwd=work)
+        assert "The corpus is synthetic" in done.stdout
+        assert f"; {left} to run" in done.stderr
+        assert "ray" not in done.stderr.lower()
+        (work / "demo/report.html").unlink()
+        results = analysis.load(work / "demo")
+        assert results.status().complete
+    assert "worse" in set(results.query("from against_random").verdict), "strategies should differ in the demo"
     assert (results.query("from noise_detection where strategy = 'consensus'").auroc > 0.8).all()

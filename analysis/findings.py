@@ -91,9 +91,12 @@ def _full(snapshot: "Snapshot", full: Curve) -> str:
                 "With"
             )
     spread = f", standard deviation {percent(float(full.test.std(ddof=1)))}" if len(full.seeds) > 1 else ""
+    fits = full_fits(snapshot.curves, full.key.model, "test").values()
+    total, mean = sum(map(len, fits)), float(np.mean([np.mean(of_seed) for of_seed in fits]))
+    pooled = f" With each selection's last fit, all {total:,} full fits average {percent(mean)}%."
     return (
         f"{lead} all the training data, {full.key.model} reaches {percent(float(full.test.mean()))}% test UAR "
-        f"({count(len(full.seeds), 'seed')}{spread})."
+        f"({count(len(full.seeds), 'seed')}{spread}).{pooled if total > len(fits) else ''}"
     )
 
 

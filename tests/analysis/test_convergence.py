@@ -76,6 +76,7 @@ def test_the_recommendation_is_chosen_on_validation_and_reported_on_test(hand_ma
     text = " ".join(hand_made.findings())
     assert "ucb-uniform needs the least data to come within 1 UAR point of the full set: 40%" in text
     assert f"reaches {100 * TEST['ucb-uniform'][:, 1].mean():.1f}%" in text
+    assert f"all {3 * SEEDS} full fits average {100 * np.mean([u[:, -1] for u in TEST.values()]):.1f}%" in text
     assert "which contradicts it" in text
     assert "Beating random selection: ucb-uniform." in text
 
